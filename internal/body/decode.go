@@ -1,0 +1,85 @@
+package body
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	maxCodings = 2
+	// RFC 9659 holds HTTP senders to 8 MiB; this leaves room for zstd's higher levels.
+	maxZstdWindow = 64 << 20
+)
+
+// Codings returns the content codings in header, in the order that they were applied.
+func Codings(header http.Header) []string {
+	var codings []string
+	for _, value := range header["Content-Encoding"] {
+		for coding := range strings.SplitSeq(value, ",") {
+			if coding = strings.ToLower(strings.TrimSpace(coding)); coding != "" && coding != "identity" {
+				codings = append(codings, coding)
+			}
+		}
+	}
+	return codings
+}
+
+// Decode undoes codings as r is read. The caller limits how much it reads.
+// Closing the result frees the decoders and leaves r open.
+func Decode(r io.Reader, codings []string) (io.ReadCloser, error) {
+	if len(codings) > maxCodings {
+		return nil, fmt.Errorf("body has %d content encodings; the limit is %d", len(codings), maxCodings)
+	}
+	d := &decoded{Reader: r}
+	for _, coding := range slices.Backward(codings) {
+		layer, err := decoder(d.Reader, coding)
+		if err != nil {
+			_ = d.Close()
+			return nil, fmt.Errorf("undo content encoding %q: %w", coding, err)
+		}
+		d.Reader, d.layers = layer, append(d.layers, layer)
+	}
+	return d, nil
+}
+
+func decoder(r io.Reader, coding string) (io.ReadCloser, error) {
+	switch coding {
+	case "gzip", "x-gzip":
+		return gzip.NewReader(r)
+	case "deflate":
+		return zlib.NewReader(r)
+	case "br":
+		return io.NopCloser(brotli.NewReader(r)), nil
+	case "zstd":
+		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+		return d.IOReadCloser(), nil
+	}
+	return nil, errUnknownCoding
+}
+
+type decoded struct {
+	io.Reader
+	layers []io.Closer
+}
+
+// Close reports nothing: a decoder's fault has already come out of Read.
+func (d *decoded) Close() error {
+	for _, layer := range d.layers {
+		_ = layer.Close()
+	}
+	return nil
+}
+
+var errUnknownCoding = errors.New("it is not gzip, deflate, br or zstd")
