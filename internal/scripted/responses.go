@@ -1,0 +1,129 @@
+package scripted
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"strconv"
+)
+
+type responses struct {
+	Model  string
+	Stream bool
+	Tools  []namespace
+	Input  items
+}
+
+// A namespace is a tool, or a group of them.
+type namespace struct {
+	Name  string
+	Tools []namespace
+}
+
+func toolNames(tools []namespace) (names []string) {
+	for _, t := range tools {
+		if t.Name != "" {
+			names = append(append(names, t.Name), toolNames(t.Tools)...)
+		}
+	}
+	return names
+}
+
+type items []item
+
+type item struct {
+	Type, Role string
+	Content    blocks
+	Tools      []namespace
+}
+
+// UnmarshalJSON passes over input that is one string, and so holds no history.
+func (i *items) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*[]item)(i))
+}
+
+func (r *responses) conversation(header http.Header) (c conversation, main bool) {
+	c.tools = toolNames(r.Tools)
+	for _, each := range r.Input {
+		c.tools = append(c.tools, toolNames(each.Tools)...)
+		switch {
+		case each.Type == "function_call", each.Type == "custom_tool_call":
+			c.past = append(c.past, act{call: true})
+		case each.Role == "assistant":
+			c.past = append(c.past, each.Content.acts()...)
+		}
+	}
+	metadata := struct {
+		Kind string `json:"request_kind"`
+	}{"turn"}
+	_ = json.Unmarshal([]byte(header.Get("X-Codex-Turn-Metadata")), &metadata) // only Codex sends it
+	return c, len(c.tools) > 0 && metadata.Kind == "turn"
+}
+
+// An output is one item of a response, and the parts of it that a stream sends later.
+type output struct {
+	item       object
+	blank      object // overrides item when it is announced
+	deltaEvent string
+	delta      string
+}
+
+func outputs(m move, serial string) (all []output) {
+	if m.text != "" || m.call == nil {
+		all = append(all, output{
+			object{
+				"type": "message", "id": "msg_" + serial, "role": "assistant", "status": "completed",
+				"content": []object{{"type": "output_text", "text": m.text, "annotations": []object{}}},
+			},
+			object{"content": []object{}}, "response.output_text.delta", m.text,
+		})
+	}
+	c := m.call
+	if c == nil {
+		return all
+	}
+	kind, id, field, event, input := "function_call", "fc_", "arguments", "response.function_call_arguments.delta", encode(c.arguments)
+	if c.script != "" {
+		kind, id, field, event, input = "custom_tool_call", "ctc_", "input", "response.custom_tool_call_input.delta", c.script
+	}
+	return append(all, output{
+		object{"type": kind, "id": id + serial, "call_id": "call_" + c.id, "name": c.name, "status": "completed", field: input},
+		object{field: ""}, event, input,
+	})
+}
+
+func (r *responses) answer(w http.ResponseWriter, m move) {
+	serial := strconv.Itoa(len(r.Input))
+	all := outputs(m, serial)
+	response := object{
+		"id": "resp_" + serial, "object": "response", "created_at": 0, "model": r.Model,
+		"status": "in_progress", "output": []object{},
+	}
+	var s stream
+	if r.Stream {
+		s = newStream(w)
+		s.event("response.created", object{"response": response})
+		for i, o := range all {
+			announced := maps.Clone(o.item)
+			maps.Copy(announced, o.blank)
+			announced["status"] = "in_progress"
+			s.event("response.output_item.added", object{"output_index": i, "item": announced})
+			s.event(o.deltaEvent, object{"output_index": i, "item_id": o.item["id"], "content_index": 0, "delta": o.delta})
+			s.event("response.output_item.done", object{"output_index": i, "item": o.item})
+		}
+	}
+	var done []object
+	for _, o := range all {
+		done = append(done, o.item)
+	}
+	response["status"], response["output"] = "completed", done
+	response["usage"] = object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+	if r.Stream {
+		s.event("response.completed", object{"response": response})
+	} else {
+		writeJSON(w, response)
+	}
+}
