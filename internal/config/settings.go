@@ -1,0 +1,69 @@
+// Package config reads the user's settings. [Load] returns settings that were
+// checked in full, or an error that names the file, the line and the fix. It
+// never looks in the project: a cloned repository must not configure its own firewall.
+package config
+
+import (
+	"crypto/x509"
+	"net/url"
+	"time"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/policy"
+)
+
+// Settings is the settings file as it applies to one workspace, defaults filled in.
+type Settings struct {
+	File            string // absolute; "" if there is none
+	Rules           policy.Rules
+	ScanToolResults bool
+	ScanRulesFiles  bool
+	ExtraCA         []*x509.Certificate
+	ConnectTo       []Route // the first that matches counts
+	// Proxy is a company proxy, to use in place of the host's HTTPS_PROXY. It may
+	// hold a password, so print only its Redacted form.
+	Proxy          *url.URL
+	NoProxy        string // in the form of NO_PROXY
+	ConsentTimeout time.Duration
+	Credentials    []Credential
+	Sandbox        Sandbox
+	// Unenforced names the tables that are set and valid but have no effect yet,
+	// such as "flow" or "tools.send_email".
+	Unenforced []string
+}
+
+// A Route sends connections for one host to another address. It allows nothing.
+type Route struct {
+	From flow.HostPattern
+	To   string // "host:port"
+}
+
+// A Credential is a secret in the host's environment, and the hosts that may receive it.
+type Credential struct {
+	Env   string
+	Hosts flow.Hosts
+}
+
+// Sandbox is what the user lets through the sandbox's walls.
+type Sandbox struct {
+	Env       []string // names of the host's variables to pass in
+	ReadOnly  []string // absolute paths, which may not exist
+	Writable  []string // absolute paths, which may not exist
+	Publish   []uint16 // ports of the sandbox that the host may reach
+	HostPorts []uint16 // ports of the host that the sandbox may reach
+}
+
+// Defaults returns the settings that apply where there is no file.
+func Defaults() *Settings {
+	return &Settings{
+		Rules: policy.Rules{
+			OnDetection: policy.DetectLog,
+			Default:     policy.ModeAsk,
+			Modes:       map[string]policy.Mode{},
+			OtherHosts:  policy.HostsAsk,
+		},
+		ScanToolResults: true,
+		ScanRulesFiles:  true,
+		ConsentTimeout:  120 * time.Second,
+	}
+}
