@@ -1,0 +1,36 @@
+package vault
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+)
+
+const redacted = "[redacted]"
+
+// A Secret is a real credential's value. It prints as "[redacted]" under fmt,
+// slog and JSON, and only this package can read it.
+type Secret struct {
+	// A pointer, because fmt calls no method on an unexported field of another
+	// struct, and then prints only this address.
+	value *string
+}
+
+// NewSecret wraps value.
+func NewSecret(value string) Secret { return Secret{&value} }
+
+func (s Secret) reveal() string {
+	if s.value == nil {
+		return ""
+	}
+	return *s.value
+}
+
+// Format implements fmt.Formatter, for every verb.
+func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
+
+// LogValue implements slog.LogValuer.
+func (Secret) LogValue() slog.Value { return slog.StringValue(redacted) }
+
+// MarshalText implements encoding.TextMarshaler, which JSON uses too.
+func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }
