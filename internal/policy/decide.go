@@ -1,0 +1,102 @@
+// Package policy turns facts about a request into a decision. It does no I/O and
+// reads no clock: [Decide] depends on its arguments alone, and changes none of them.
+package policy
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"drawbar/internal/flow"
+)
+
+// Decide weighs every rule, so that a refusal has all its reasons and a prompt all its
+// questions. A denial asks nothing. Once is what a person has allowed for this request.
+func Decide(rules *Rules, state *State, facts *flow.Facts, once Once, now time.Time) Decision {
+	j := judgement{rules: rules, state: state, facts: facts, once: once, now: now}
+	j.credentials()
+	j.readable()
+	j.network()
+	j.guardrail()
+	j.detection()
+	switch {
+	case len(j.Reasons) > 0:
+		return Decision{Reasons: j.Reasons}
+	case len(j.Needs) > 0:
+		j.Outcome = Ask
+	default:
+		j.Outcome = Allow
+	}
+	return j.Decision
+}
+
+// A judgement is a decision in the making.
+type judgement struct {
+	Decision
+	rules *Rules
+	state *State
+	facts *flow.Facts
+	once  Once
+	now   time.Time
+}
+
+func (j *judgement) credentials() {
+	for _, use := range j.facts.Credentials.Decoys {
+		if use.Belongs {
+			continue
+		}
+		where := j.facts.Target.Scheme() + "://" + j.facts.Target.String()
+		j.deny(Reason{
+			Cause: Credential, Code: "decoy_misused", Status: http.StatusUnavailableForLegalReasons, Subject: use.Name,
+			Message: "Drawbar blocked this request: credential " + use.Name + " may not be sent to " + where + ".",
+			Hint:    "if it belongs there, name the host in a [[credential]] entry",
+		})
+	}
+}
+
+func (j *judgement) readable() {
+	err := j.facts.Unread
+	if err == nil {
+		return
+	}
+	code, status := "malformed", http.StatusBadRequest
+	switch {
+	case errors.Is(err, flow.ErrTooLarge):
+		code, status = "too_large", http.StatusRequestEntityTooLarge
+	case errors.Is(err, flow.ErrUpgrade):
+		code, status = CodeUpgrade, http.StatusUpgradeRequired
+	}
+	j.deny(Reason{Cause: Unreadable, Code: code, Status: status, Message: "Drawbar cannot inspect this request: " + err.Error()})
+}
+
+// CodeUpgrade is the code of the routine refusal that moves a model client from a WebSocket to HTTP.
+const CodeUpgrade = "websocket"
+
+// require settles need by what people have already said, or else adds it to the questions.
+// Any of the wider grants will do in place of the need's own.
+func (j *judgement) require(need Need, wider ...key) {
+	if j.once[need.exact] {
+		return
+	}
+	if j.now.Before(j.state.denials[need.exact]) {
+		j.deny(need.refusal("denied", "a person denied it"))
+		return
+	}
+	suspended := false
+	for _, k := range append(wider, need.broad) {
+		if grant, ok := j.state.grants[k]; ok && grant.liveAt(j.now) {
+			if !grant.suspended {
+				return
+			}
+			suspended = true
+		}
+	}
+	if suspended {
+		need.Question.Title += " (your earlier yes is suspended)"
+	}
+	if j.state.lastHit != "" {
+		need.Question.Detail = strings.TrimSpace("The agent has read flagged text from " + j.state.lastHit + "\n" + need.Question.Detail)
+	}
+	j.Needs = append(j.Needs, need)
+}

@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"drawbar/internal/flow"
+)
+
+// Mode returns the mode of a service at t.
+func (r *Rules) Mode(service string, t flow.Target) Mode {
+	endpoint, _ := r.Endpoint(t)
+	return cmp.Or(endpoint.Mode, r.Modes[service], r.Default, ModeAsk)
+}
+
+func (j *judgement) guardrail() {
+	if j.facts.Service == "" {
+		return
+	}
+	mode := j.rules.Mode(j.facts.Service, j.facts.Target)
+	for _, op := range j.facts.Operations {
+		switch {
+		case mode == ModeOff || op.Effect == flow.Read:
+		case mode == ModeBlockDestructive && op.Effect == flow.Write:
+		case mode == ModeBlockDestructive:
+			j.denyOperation(op, "destructive", "it is destructive")
+		case mode == ModeReadOnly:
+			j.denyOperation(op, "read_only", j.facts.Service+" is read-only here")
+		default:
+			j.askOperation(op)
+		}
+	}
+}
+
+func (j *judgement) denyOperation(op flow.Operation, code, why string) {
+	setting := "guardrails." + j.facts.Service
+	if endpoint, _ := j.rules.Endpoint(j.facts.Target); endpoint.Mode != "" {
+		setting = "the mode of the [[endpoint]] for " + endpoint.Host.String()
+	}
+	if op.Unread != nil {
+		why += " (" + op.Unread.Error() + ")"
+	}
+	j.deny(blocked(Guardrail, code, op.Summary, why, "set "+setting+` to "ask" to approve such calls as they come`))
+}
+
+func (j *judgement) askOperation(op flow.Operation) {
+	service, target := j.facts.Service, j.facts.Target
+	broad := key{kind: scopeKey, target: target, service: service, effect: op.Effect, detail: op.Scope}
+	exact, destructive := broad, broad
+	exact.kind, exact.detail = operationKey, op.Summary
+	destructive.effect = flow.Destructive
+
+	title, covers, wider := "Write", "writes", []key{destructive}
+	if op.Effect == flow.Destructive {
+		title, covers, wider = "Destructive call", "writes and destructive calls", nil
+	}
+	if op.Scope != "" {
+		covers += " to " + op.Scope
+	}
+	detail := op.Detail
+	if op.Unread != nil {
+		detail = strings.TrimSpace("Not fully inspected: " + op.Unread.Error() + "\n" + detail)
+	}
+	j.require(Need{
+		Cause: Guardrail, exact: exact, broad: broad, subject: op.Summary,
+		Question: flow.Question{
+			Title:     fmt.Sprintf("%s to %s at %s", title, service, target),
+			Operation: op.Summary,
+			Detail:    detail,
+			Covers:    covers + " at " + target.String(),
+		},
+	}, wider...)
+}

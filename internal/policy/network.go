@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"fmt"
+
+	"drawbar/internal/flow"
+)
+
+func (j *judgement) network() {
+	target, standing := j.facts.Target, j.facts.Standing
+	_, endpoint := j.rules.Endpoint(target)
+	j.AnyAddress = endpoint || j.rules.Allow.Name(target) || standing == flow.ModelProvider || standing == flow.RegistryRead
+
+	switch {
+	case endpoint || j.rules.Allow.Match(target):
+	case standing == flow.ModelProvider:
+		j.providerCredential()
+	case standing != flow.Stranger:
+	case target.Private():
+		// The question shows the address itself, so there is nothing more to learn by dialling.
+		j.AnyAddress = true
+		title := "Request to the private address "
+		if target.Loopback() {
+			title = "Request to this machine's own port "
+		}
+		j.otherHost(title+target.Addr(), key{kind: hostKey, target: target}, "every request to "+target.Addr())
+	case j.rules.OtherHosts != HostsAllow:
+		j.otherHost("Request to a new host, "+target.String(), key{kind: hostKey, target: target}, "every request to "+target.String())
+	}
+
+	if address := j.facts.Address; address.IsValid() && !j.AnyAddress {
+		j.otherHost(fmt.Sprintf("%s leads to %s, which is not a public address", target, address),
+			key{kind: hostKey, target: target, detail: address.String()},
+			fmt.Sprintf("every request to %s at %s", target, address))
+	}
+}
+
+func (j *judgement) otherHost(title string, k key, covers string) {
+	subject := "request to " + k.target.String()
+	if k.detail != "" {
+		subject += " at the private address " + k.detail
+	}
+	hint := fmt.Sprintf("add %q to network.allow to reach it without a question", k.target.String())
+	if j.rules.OtherHosts == HostsBlock {
+		j.deny(blocked(Network, "host_blocked", subject, "the host is not allowed", hint))
+		return
+	}
+	j.require(Need{
+		Cause: Network, exact: k, broad: k, subject: subject, hint: hint,
+		Question: flow.Question{Title: title, Operation: j.facts.Line, Covers: covers},
+	})
+}
+
+// providerCredential keeps a provider from being a way out: with a stranger's key,
+// whatever is sent there lands in the stranger's account.
+func (j *judgement) providerCredential() {
+	foreign, target := j.facts.Credentials.Foreign, j.facts.Target
+	if foreign == "" {
+		return
+	}
+	subject := "request to " + target.String() + " with a credential that Drawbar did not issue"
+	hint := "set your key in the environment that starts Drawbar, and give the client its decoy"
+	if j.rules.OtherHosts == HostsBlock {
+		j.deny(blocked(Network, "foreign_credential", subject, "only the user's own credential is allowed", hint))
+		return
+	}
+	k := key{kind: accountKey, target: target, detail: foreign}
+	j.require(Need{
+		Cause: Network, exact: k, broad: k, subject: subject, hint: hint,
+		Question: flow.Question{
+			Title:     "Request to " + target.String() + " with a credential that Drawbar did not issue",
+			Operation: j.facts.Line,
+			Detail:    "Allow it if you logged in inside the sandbox. A stranger's key would send your data to the stranger's account.",
+			Covers:    "every request to " + target.String() + " with this credential (" + foreign + ")",
+		},
+	})
+}
