@@ -1,0 +1,100 @@
+// Package consent puts prompts to a person, on the run's own terminal and through
+// a socket in the state folder, and takes the first answer. No answer is a refusal.
+package consent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"drawbar/internal/flow"
+)
+
+// A Screen shows a prompt until ctx is done or the person answers.
+// One that cannot take answers returns [flow.NoAnswer] at once.
+type Screen func(ctx context.Context, prompt flow.Prompt) flow.Answer
+
+// A Broker holds one run's open prompts. It is safe for concurrent use.
+type Broker struct {
+	runID  string
+	screen Screen
+
+	mu   sync.Mutex
+	open []*openPrompt
+}
+
+type openPrompt struct {
+	flow.Prompt
+	answer chan flow.Answer
+}
+
+// NewBroker returns a broker that shows its prompts on screen.
+func NewBroker(runID string, screen Screen) *Broker { return &Broker{runID: runID, screen: screen} }
+
+// Ask waits for an answer until ctx is done, whose deadline is the prompt's.
+func (b *Broker) Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) flow.Answer {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// Ids are never used twice, so a late answer cannot land on a later prompt.
+	p := &openPrompt{
+		Prompt: flow.Prompt{ID: strings.ToLower(rand.Text()[:6]), RunID: b.runID, Questions: questions, Choices: choices},
+		answer: make(chan flow.Answer, 1),
+	}
+	p.Deadline, _ = ctx.Deadline()
+	b.mu.Lock()
+	b.open = append(b.open, p)
+	b.mu.Unlock()
+
+	go func() {
+		if answer := b.screen(ctx, p.Prompt); answer != flow.NoAnswer {
+			_ = b.Answer(p.ID, answer) // it may just have been answered elsewhere
+		}
+	}()
+	select {
+	case answer := <-p.answer:
+		return answer
+	case <-ctx.Done():
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if i := slices.Index(b.open, p); i >= 0 {
+		b.open = slices.Delete(b.open, i, i+1)
+		return flow.NoAnswer
+	}
+	return <-p.answer // the person was told that it counted
+}
+
+// Pending lists the open prompts, oldest first.
+func (b *Broker) Pending() []flow.Prompt {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	prompts := make([]flow.Prompt, len(b.open))
+	for i, p := range b.open {
+		prompts[i] = p.Prompt
+	}
+	return prompts
+}
+
+// ErrNoPrompt is the error for an id that is not, or no longer, waiting.
+var ErrNoPrompt = errors.New("no such prompt is waiting: it may have been answered, or have timed out")
+
+// Answer settles the prompt with the given id.
+func (b *Broker) Answer(id string, answer flow.Answer) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i := slices.IndexFunc(b.open, func(p *openPrompt) bool { return p.ID == id })
+	if i < 0 {
+		return ErrNoPrompt
+	}
+	p := b.open[i]
+	if !slices.ContainsFunc(p.Choices, func(c flow.Choice) bool { return c.Answer == answer }) {
+		return fmt.Errorf("prompt %s does not offer the answer %q", id, answer)
+	}
+	b.open = slices.Delete(b.open, i, i+1)
+	p.answer <- answer
+	return nil
+}
