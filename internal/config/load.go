@@ -1,6 +1,22 @@
 package config
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"drawbar/internal/plain"
+)
+
+// maxFileSize bounds the settings file and each file that it names.
+const maxFileSize = 1 << 20
 
 // A Source says which settings to load, and for what.
 type Source struct {
@@ -10,10 +26,80 @@ type Source struct {
 	Home      string // what "~" stands for
 }
 
-// Load reads the settings.
+// Load reads the settings. It checks every table, whether or not it applies to the workspace.
 func Load(src Source) (*Settings, error) {
-	if src.Required {
-		return nil, errors.New("read settings: files are not supported yet")
+	// A broken link is not an absent file: the user has settings, and we cannot see them.
+	if _, err := os.Lstat(src.File); errors.Is(err, fs.ErrNotExist) && !src.Required {
+		return Defaults(), nil
 	}
-	return Defaults(), nil
+	text, err := readText(src.File)
+	if err != nil {
+		return nil, fmt.Errorf("read settings: %w", err)
+	}
+	file, err := filepath.Abs(src.File)
+	if err != nil {
+		return nil, fmt.Errorf("read settings: %w", err)
+	}
+	l := &loader{settings: Defaults(), dir: filepath.Dir(file), home: src.Home}
+	l.settings.File = file
+	if err := l.load(text, src.Workspace); err != nil {
+		if p, ok := errors.AsType[*problem](err); ok {
+			return nil, fmt.Errorf("%s:%d: %w", plain.Line(src.File), p.line, err)
+		}
+		return nil, err
+	}
+	return l.settings, nil
+}
+
+// A loader applies tables to settings, each over what came before.
+type loader struct {
+	settings  *Settings
+	dir, home string
+	caFiles   []caFile // read last, once it is known which list counts
+}
+
+func (l *loader) load(text []byte, workspace string) error {
+	root, err := parse(text)
+	if err != nil {
+		return err
+	}
+	var overrides []override
+	listOverrides := field{"workspace", into(&overrides, l.overrides)}
+	if err := l.setFields(root, append(l.topFields(), listOverrides)); err != nil {
+		return err
+	}
+	if err := l.applyOverrides(overrides, workspace); err != nil {
+		return err
+	}
+	slices.Sort(l.settings.Unenforced)
+	l.settings.Unenforced = slices.Compact(l.settings.Unenforced)
+	return l.readCAs()
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%q is larger than the limit of %d MiB", path, maxFileSize>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	return text, nil
+}
+
+// fileError quotes the path, which the system's own error does not.
+func fileError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%q: %w", path, err)
 }

@@ -1,0 +1,156 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"drawbar/internal/policy"
+)
+
+var (
+	guardedServices = []string{
+		"kubernetes", "github", "git", "gitlab", "bitbucket", "aws", "digitalocean",
+		"docker", "mongodb", "clickhouse", "elasticsearch",
+	}
+	registryServices = []string{"npm", "pypi", "go", "cargo"}
+
+	mode    = oneOf(policy.ModeOff, policy.ModeAsk, policy.ModeBlockDestructive, policy.ModeReadOnly)
+	service = oneOf(slices.Concat(guardedServices, registryServices)...)
+)
+
+// A field is a key, and what to do with its value.
+type field struct {
+	key string
+	set func(*value) error
+}
+
+// A table is a key at the top of the file, or of a workspace.
+type table struct {
+	key, header string
+	fields      []field
+	set         func(*value) error // if nil, the value is one table of fields
+}
+
+// tables lists every setting.
+func (l *loader) tables() []table {
+	s := l.settings
+	return []table{
+		{key: "detect", header: "[detect]", fields: []field{
+			{"on_detection", into(&s.Rules.OnDetection, oneOf(policy.DetectLog, policy.DetectAsk, policy.DetectWithhold, policy.DetectBlock))},
+			{"tool_results", into(&s.ScanToolResults, boolean)},
+			{"rules_files", into(&s.ScanRulesFiles, boolean)},
+		}},
+		{key: "guardrails", header: "[guardrails]", fields: guardrailFields(&s.Rules)},
+		{key: "endpoint", header: "[[endpoint]]", fields: endpointFields(new(policy.Endpoint)), set: l.setEndpoints},
+		{key: "network", header: "[network]", fields: []field{
+			{"allow", into(&s.Rules.Allow, hosts)},
+			{"other_hosts", into(&s.Rules.OtherHosts, oneOf(policy.HostsAsk, policy.HostsBlock, policy.HostsAllow))},
+			{"extra_ca", into(&l.caFiles, listOf(l.caFile))},
+			{"connect_to", l.setRoutes},
+			{"proxy", into(&s.Proxy, proxyURL)},
+			{"no_proxy", into(&s.NoProxy, noProxy)},
+		}},
+		{key: "consent", header: "[consent]", fields: []field{
+			{"timeout", into(&s.ConsentTimeout, timeout)},
+		}},
+		{key: "credential", header: "[[credential]]", fields: credentialFields(new(Credential)), set: l.setCredentials},
+		{key: "sandbox", header: "[sandbox]", fields: []field{
+			{"env", into(&s.Sandbox.Env, listOf(variable))},
+			{"read_only", into(&s.Sandbox.ReadOnly, listOf(l.path))},
+			{"writable", into(&s.Sandbox.Writable, listOf(l.path))},
+			{"publish", into(&s.Sandbox.Publish, listOf(port))},
+			{"host_ports", into(&s.Sandbox.HostPorts, listOf(port))},
+		}},
+		{key: "flow", header: "[flow]", fields: []field{
+			{"rule_of_two", l.unenforced("flow", check(oneOf("ask", "block", "off")))},
+		}},
+		{key: "tools", header: "[tools.NAME]", fields: toolFields(), set: l.checkTools},
+		{key: "supply_chain", header: "[supply_chain]", fields: []field{
+			{"min_age", l.unenforced("supply_chain", check(duration))},
+		}},
+	}
+}
+
+func (l *loader) topFields() []field {
+	var fields []field
+	for _, t := range l.tables() {
+		if t.set == nil {
+			t.set = func(v *value) error { return l.setFields(v, t.fields) }
+		}
+		fields = append(fields, field{t.key, t.set})
+	}
+	return fields
+}
+
+func (l *loader) setFields(v *value, fields []field) error {
+	if err := wantTable(v); err != nil {
+		return err
+	}
+	for _, item := range v.items {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.key == item.key })
+		if i < 0 {
+			return unknownKey(item, fields, l.tables())
+		}
+		if err := fields[i].set(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func wantTable(v *value) error {
+	if v.kind != unstable.Table {
+		return v.want("a table").withHint("its keys go on the lines below [%s], which has single brackets", v.name())
+	}
+	return nil
+}
+
+func guardrailFields(rules *policy.Rules) []field {
+	fields := []field{{"default", into(&rules.Default, mode)}}
+	for _, name := range guardedServices {
+		fields = append(fields, field{name, func(v *value) (err error) {
+			rules.Modes[name], err = mode(v)
+			return err
+		}})
+	}
+	return fields
+}
+
+func (l *loader) unenforced(name string, set func(*value) error) func(*value) error {
+	return func(v *value) error {
+		l.settings.Unenforced = append(l.settings.Unenforced, name)
+		return set(v)
+	}
+}
+
+func toolFields() []field {
+	return []field{
+		{"mode", check(oneOf("allow", "ask", "deny"))},
+		{"labels", check(listOf(oneOf("untrusted", "private", "outward")))},
+		{"allow_args", func(v *value) error { return eachKey(v, check(listOf(anyText))) }},
+	}
+}
+
+func (l *loader) checkTools(v *value) error {
+	return eachKey(v, func(tool *value) error {
+		if tool.kind != unstable.Table {
+			return tool.want("a table").withHint("a tool's keys go below its name, as in [tools.send_email]")
+		}
+		l.settings.Unenforced = append(l.settings.Unenforced, "tools."+keyName(tool.key))
+		return l.setFields(tool, toolFields())
+	})
+}
+
+// eachKey visits a table whose keys the user chooses.
+func eachKey(v *value, visit func(*value) error) error {
+	if err := wantTable(v); err != nil {
+		return err
+	}
+	for _, item := range v.items {
+		if err := visit(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}

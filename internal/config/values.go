@@ -1,0 +1,193 @@
+package config
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"drawbar/internal/flow"
+)
+
+// A reader checks a value and converts it.
+type reader[T any] func(*value) (T, error)
+
+// into makes a reader store its result.
+func into[T any](target *T, read reader[T]) func(*value) error {
+	return func(v *value) (err error) {
+		*target, err = read(v)
+		return err
+	}
+}
+
+// check makes a reader discard its result.
+func check[T any](read reader[T]) func(*value) error { return into(new(T), read) }
+
+// want reports a value of the wrong type. It does not repeat text, which may be a secret.
+func (v *value) want(what string) *problem {
+	found := v.text
+	switch v.kind {
+	case unstable.String:
+		found = "text in quotes"
+	case unstable.Array:
+		found = "a list"
+	case unstable.Table:
+		found = "a table"
+	}
+	return v.problem("expected %s, found %s", what, found)
+}
+
+func text(v *value, what string) (string, error) {
+	if v.kind != unstable.String {
+		return "", v.want(what)
+	}
+	return v.text, nil
+}
+
+func anyText(v *value) (string, error) { return text(v, "text in quotes") }
+
+func boolean(v *value) (bool, error) {
+	if v.kind != unstable.Bool {
+		return false, v.want("true or false")
+	}
+	return v.text == "true", nil
+}
+
+// oneOf reads a choice, in any letter case.
+func oneOf[T ~string](choices ...T) reader[T] {
+	return func(v *value) (T, error) {
+		for _, choice := range choices {
+			if v.kind == unstable.String && strings.EqualFold(strings.TrimSpace(v.text), string(choice)) {
+				return choice, nil
+			}
+		}
+		quoted := make([]string, len(choices))
+		for i, choice := range choices {
+			quoted[i] = quote(string(choice))
+		}
+		all := strings.Join(quoted[:len(quoted)-1], ", ") + " or " + quoted[len(quoted)-1]
+		if v.kind != unstable.String {
+			return "", v.want(all)
+		}
+		// In ASCII, so that a dash from a word processor shows as one.
+		p := v.problem("expected %s, found %+.40q", all, v.text)
+		if choice, distance := nearest(v.text, choices); distance <= len(choice)/3 {
+			p = p.withHint("did you mean %q?", choice)
+		}
+		return "", p
+	}
+}
+
+// listOf reads a list, and drops repeats.
+func listOf[T comparable](read reader[T]) reader[[]T] {
+	return func(v *value) ([]T, error) {
+		if v.kind != unstable.Array {
+			return nil, v.want("a list").withHint("a list goes in square brackets, even a list of one")
+		}
+		var list []T
+		seen := map[T]bool{}
+		for _, item := range v.items {
+			element, err := read(item)
+			if err != nil {
+				return nil, err
+			}
+			if !seen[element] {
+				seen[element], list = true, append(list, element)
+			}
+		}
+		return slices.Clip(list), nil
+	}
+}
+
+func duration(v *value) (time.Duration, error) {
+	const what = `a time with its unit (s, m or h), such as "90s" or "48h"`
+	written, err := text(v, what)
+	if err != nil {
+		return 0, err
+	}
+	d, err := time.ParseDuration(strings.TrimSpace(written))
+	if err != nil || d < 0 {
+		return 0, v.problem("expected %s, found %s", what, quote(written))
+	}
+	return d, nil
+}
+
+func timeout(v *value) (time.Duration, error) {
+	d, err := duration(v)
+	if err == nil && d == 0 {
+		return 0, v.problem("must be above zero, or nobody could answer")
+	}
+	return d, err
+}
+
+func port(v *value) (uint16, error) {
+	n, err := strconv.ParseInt(v.text, 0, 32)
+	if v.kind != unstable.Integer || err != nil || n < 1 || n > 65535 {
+		return 0, v.want("a port number from 1 to 65535")
+	}
+	return uint16(n), nil
+}
+
+func host(v *value) (flow.HostPattern, error) {
+	written, err := text(v, `a host, such as "api.example.com"`)
+	if err != nil {
+		return flow.HostPattern{}, err
+	}
+	return hostIn(v, written)
+}
+
+func hostIn(v *value, written string) (flow.HostPattern, error) {
+	if strings.Contains(written, "@") {
+		return flow.HostPattern{}, v.problem(`a host is written "host" or "host:port", with no user or password`)
+	}
+	pattern, err := flow.ParseHostPattern(written)
+	if err != nil {
+		return flow.HostPattern{}, v.problem("%v", err)
+	}
+	return pattern, nil
+}
+
+func hosts(v *value) (flow.Hosts, error) { return listOf(host)(v) }
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func variable(v *value) (string, error) {
+	const what = `the name of an environment variable, such as "ACME_TOKEN"`
+	name, err := text(v, what)
+	if err == nil && !variableName.MatchString(name) {
+		// What was written instead may be the secret itself.
+		return "", v.problem("expected %s", what).withHint("a name has only letters, digits and underscores: no $, wildcard or value")
+	}
+	return name, err
+}
+
+func (l *loader) path(v *value) (string, error) {
+	written, err := text(v, "a path in quotes")
+	if err != nil {
+		return "", err
+	}
+	return l.pathIn(v, written)
+}
+
+func (l *loader) pathIn(v *value, written string) (string, error) {
+	switch {
+	case written == "" || strings.ContainsFunc(written, func(r rune) bool { return r < ' ' }):
+		return "", v.problem("%s is not a path", quote(written))
+	case strings.HasPrefix(written, "$") || strings.Contains(written, "${"):
+		return "", v.problem("variables are not expanded in %s", quote(written)).withHint(`write the path out; "~" stands for your home`)
+	case strings.Contains(written, "*"):
+		return "", v.problem("wildcards are not expanded in %s", quote(written)).withHint("a folder covers everything below it")
+	}
+	path, err := expandHome(written, l.home)
+	if err != nil {
+		return "", v.problem("%v", err)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(l.dir, path)
+	}
+	return filepath.Clean(path), nil
+}
