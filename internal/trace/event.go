@@ -21,7 +21,7 @@ type Event struct {
 }
 
 // A Payload is a [RunStarted], [RunEnded], [SpanRead], [Finding], [Decision],
-// [RequestDone] or [Notice]. Its slices must not change once it is recorded.
+// [RequestDone] or [Notice].
 type Payload interface {
 	Kind() Kind
 	// clipped returns a copy, by value, that is within the limits of the record.

@@ -1,0 +1,66 @@
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"unicode/utf16"
+
+	"drawbar/internal/plain"
+)
+
+// A fixed width makes times sort as text.
+const jsonTime = "2006-01-02T15:04:05.000000Z07:00"
+
+// WriteJSON writes each event as one flat object on a line of its own.
+func WriteJSON(w io.Writer, events iter.Seq2[Event, error]) error {
+	return writeEach(w, events, func(e Event) (string, error) {
+		data, err := e.MarshalJSON()
+		return string(data) + "\n", err
+	})
+}
+
+// MarshalJSON returns one flat object. Invisible characters are written as
+// escapes, so that it is safe on a terminal and still decodes to the same text.
+func (e Event) MarshalJSON() ([]byte, error) {
+	head, err := encode(struct {
+		RunID   string `json:"run_id"`
+		Time    string `json:"time"`
+		Kind    Kind   `json:"kind"`
+		Request uint64 `json:"request,omitempty"`
+	}{e.RunID, e.Time.UTC().Format(jsonTime), e.Payload.Kind(), e.Request})
+	if err != nil {
+		return nil, err
+	}
+	// Every payload has a field that is never left out.
+	payload, err := encode(e.Payload.clipped())
+	if err != nil {
+		return nil, err
+	}
+	return escapeInvisible(strings.TrimSuffix(head, "}") + "," + strings.TrimPrefix(payload, "{")), nil
+}
+
+func encode(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
+// escapeInvisible covers what the encoder leaves as it is: DEL, C1 controls, bidirectional overrides, tags.
+func escapeInvisible(text string) []byte {
+	out := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r <= '~' || plain.Line(string(r)) == string(r) {
+			out = append(out, string(r)...)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
+}

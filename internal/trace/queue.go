@@ -1,0 +1,218 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxQueued  = 8192
+	batchDelay = 100 * time.Millisecond // how long an event may wait for others to share its commit
+	retryDelay = time.Second
+	ownTopic   = "record" // of the notices that this package records itself
+)
+
+var errClosed = errors.New("the record is closed")
+
+// A queue gathers events into batches for one goroutine to write. While writes
+// succeed, a full queue makes callers wait. While they fail, it keeps what it
+// can for another try and counts the rest, so that a full disk stalls no stream.
+type queue struct {
+	write   func([]Event) error
+	filled  chan struct{} // the queue is no longer empty
+	urgent  chan struct{} // do not wait for more
+	stopped chan struct{}
+
+	mu        sync.Mutex
+	room      sync.Cond
+	next      *batch
+	closed    bool
+	failure   error // of the latest write
+	lost      int
+	lostCause error
+	untold    map[string]int // by run: lost events that the record does not mention yet
+}
+
+type batch struct {
+	events  []Event
+	awaited []int // indexes of the events whose callers are told of a failure
+	done    chan struct{}
+	err     error
+}
+
+func newBatch() *batch { return &batch{done: make(chan struct{})} }
+
+func newQueue(write func([]Event) error) *queue {
+	q := &queue{
+		write: write, next: newBatch(), untold: map[string]int{},
+		filled: make(chan struct{}, 1), urgent: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+	q.room.L = &q.mu
+	go q.run()
+	return q
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (q *queue) add(e Event) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.next.events) >= maxQueued && q.failure == nil && !q.closed {
+		q.room.Wait()
+	}
+	switch {
+	case q.closed:
+		q.lose(e, errClosed)
+	case len(q.next.events) >= maxQueued:
+		q.lose(e, q.failure)
+	default:
+		q.next.events = append(q.next.events, e)
+		if len(q.next.events) == 1 {
+			signal(q.filled)
+		} else if len(q.next.events) >= maxQueued/2 && q.failure == nil {
+			signal(q.urgent)
+		}
+	}
+}
+
+// addNow waits for the commit of everything queued, and of events.
+func (q *queue) addNow(events ...Event) error {
+	q.mu.Lock()
+	if q.closed {
+		q.mu.Unlock()
+		return errClosed
+	}
+	b := q.next
+	for _, e := range events {
+		b.awaited = append(b.awaited, len(b.events))
+		b.events = append(b.events, e)
+	}
+	signal(q.urgent)
+	q.mu.Unlock()
+	<-b.done
+	return b.err
+}
+
+func (q *queue) close() {
+	q.mu.Lock()
+	q.closed = true
+	signal(q.urgent)
+	q.mu.Unlock()
+	<-q.stopped
+}
+
+func (q *queue) err() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.lost > 0 {
+		return fmt.Errorf("%s not recorded: %w", count(q.lost, "event"), q.lostCause)
+	}
+	return q.failure
+}
+
+func (q *queue) lose(e Event, cause error) {
+	if q.lost++; q.lost == 1 {
+		q.lostCause = cause
+	}
+	q.untold[e.RunID]++
+}
+
+func (q *queue) run() {
+	defer close(q.stopped)
+	for delay := batchDelay; ; {
+		select {
+		case <-q.urgent:
+		case <-q.filled:
+			select {
+			case <-q.urgent:
+			case <-time.After(delay):
+			}
+		}
+		last, err := q.flush()
+		if last {
+			return
+		}
+		if delay = batchDelay; err != nil {
+			delay = retryDelay
+		}
+	}
+}
+
+func (q *queue) flush() (last bool, err error) {
+	q.mu.Lock()
+	b, last := q.next, q.closed
+	q.next = newBatch()
+	notices := q.lossNotices()
+	q.room.Broadcast()
+	q.mu.Unlock()
+
+	defer close(b.done)
+	if len(b.events)+len(notices) == 0 {
+		return last, nil
+	}
+	events := slices.Clip(b.events)
+	for _, n := range notices {
+		events = append(events, n.event)
+	}
+	b.err = q.write(events)
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.failure = b.err; b.err != nil {
+		q.requeue(b, last)
+		return last, b.err
+	}
+	for _, n := range notices {
+		if q.untold[n.event.RunID] -= n.lost; q.untold[n.event.RunID] == 0 {
+			delete(q.untold, n.event.RunID)
+		}
+	}
+	return last, nil
+}
+
+type lossNotice struct {
+	event Event
+	lost  int
+}
+
+// lossNotices makes the record itself show where it has a gap.
+func (q *queue) lossNotices() (notices []lossNotice) {
+	for run, lost := range q.untold {
+		cause, _, _ := strings.Cut(q.lostCause.Error(), "\n")
+		notice := Notice{Topic: ownTopic, Message: count(lost, "event") + " not recorded: " + cause}
+		notices = append(notices, lossNotice{stored(Event{RunID: run, Payload: notice}), lost})
+	}
+	return notices
+}
+
+// requeue puts a failed batch back in front, as far as there is room. Awaited
+// events are left out: told of the failure, their callers did not do what they say.
+func (q *queue) requeue(failed *batch, last bool) {
+	room := maxQueued - len(q.next.events)
+	var kept []Event
+	for i, e := range failed.events {
+		if _, awaited := slices.BinarySearch(failed.awaited, i); awaited {
+			continue
+		}
+		if last || len(kept) >= room {
+			q.lose(e, failed.err)
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	for i := range q.next.awaited {
+		q.next.awaited[i] += len(kept)
+	}
+	q.next.events = append(kept, q.next.events...)
+	q.room.Broadcast()
+	signal(q.filled)
+}
