@@ -87,6 +87,7 @@ func (j *judgement) require(need Need, wider ...key) {
 	for _, k := range append(wider, need.broad) {
 		if grant, ok := j.state.grants[k]; ok && grant.liveAt(j.now) {
 			if !grant.suspended {
+				j.Granted = j.Granted || k.suspendable()
 				return
 			}
 			suspended = true

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"net/http"
+	"slices"
 
 	"drawbar/internal/flow"
 )
@@ -24,6 +25,8 @@ type Decision struct {
 	Withhold []flow.Finding // spans to replace before the request is sent
 	// AnyAddress says that the user named the host, so it may be a private address.
 	AnyAddress bool
+	// Granted says that the outcome rests on a standing grant.
+	Granted bool
 }
 
 // Cause is the layer that objects to a request.
@@ -87,4 +90,18 @@ func (d Decision) Unanswered(code, why string) Decision {
 		refused.deny(need.refusal(code, why))
 	}
 	return refused
+}
+
+// Questions returns what a person is asked.
+func (d Decision) Questions() []flow.Question {
+	questions := make([]flow.Question, len(d.Needs))
+	for i, need := range d.Needs {
+		questions[i] = need.Question
+	}
+	return questions
+}
+
+// AsksTheSame reports whether two decisions need a yes to the same things.
+func (d Decision) AsksTheSame(other Decision) bool {
+	return slices.EqualFunc(d.Needs, other.Needs, func(a, b Need) bool { return a.exact == b.exact })
 }

@@ -46,6 +46,9 @@ const (
 	spanKey                         // detail is the source
 )
 
+// A yes to a provider's credential says whose account that is, whatever the agent reads.
+func (k key) suspendable() bool { return k.kind != accountKey }
+
 func spanKeyOf(span flow.Span) key {
 	return key{kind: spanKey, detail: span.Source, digest: span.Digest}
 }
@@ -66,11 +69,10 @@ func (s *State) responseTo(span flow.Span) OnDetection {
 }
 
 // Hit notes that the model has read flagged text, which suspends the standing grants.
-// A yes to a provider's credential stays: it is about whose account that is, not about the agent.
 func (s *State) Hit(source string) {
 	s.lastHit = plain.Quote(plain.Clip(source, maxSource))
 	for k, g := range s.grants {
-		if k.kind != accountKey {
+		if k.suspendable() {
 			g.suspended = true
 			s.grants[k] = g
 		}
@@ -143,9 +145,4 @@ func (s *State) rememberGrant(need Need, answer flow.Answer, now time.Time) {
 	case flow.AllowRun:
 		s.grants[need.broad] = grant{}
 	}
-}
-
-// SameNeeds reports whether a and b are about the same things.
-func SameNeeds(a, b []Need) bool {
-	return slices.EqualFunc(a, b, func(a, b Need) bool { return a.exact == b.exact })
 }

@@ -1,0 +1,149 @@
+package gate
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/policy"
+	"drawbar/internal/trace"
+)
+
+// recordPass records why an allowed request was more than routine. A write, and
+// anything that a person has just allowed, is on disk before it is sent.
+func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
+	for _, finding := range decision.Withhold {
+		if g.scans.of(finding.Span).withheld.CompareAndSwap(false, true) {
+			withheld := x.decision(trace.Withhold, policy.Detection, "detected")
+			withheld.Source = finding.Span.Source
+			g.Recorder.Record(x.id, withheld)
+		}
+	}
+
+	var allowed []trace.Decision
+	for _, need := range x.approved {
+		if need.Cause == policy.Network {
+			event := x.decision(trace.Allow, need.Cause, "approved")
+			event.Operation = x.request.Method + " " + x.request.URL.EscapedPath()
+			allowed = append(allowed, event)
+		} else if need.Cause == policy.Detection && x.answer != flow.Withhold {
+			event := x.decision(trace.Allow, need.Cause, "approved")
+			event.Source = need.Finding.Span.Source
+			allowed = append(allowed, event)
+		}
+	}
+	code := "mode"
+	if x.answer != flow.NoAnswer {
+		code = "approved"
+	} else if decision.Granted {
+		code = "granted"
+	}
+	for _, op := range x.facts.Operations {
+		if op.Effect != flow.Read {
+			event := x.decision(trace.Allow, policy.Guardrail, code)
+			event.Operation, event.Effect = op.Summary, op.Effect.String()
+			allowed = append(allowed, event)
+		}
+	}
+	x.approved = nil
+	for i, event := range allowed {
+		if i == len(allowed)-1 {
+			return g.Recorder.RecordNow(x.id, event)
+		}
+		g.Recorder.Record(x.id, event)
+	}
+	return nil
+}
+
+func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
+	for _, reason := range reasons {
+		if reason.Code == policy.CodeUpgrade {
+			continue
+		}
+		event := x.decision(trace.Deny, reason.Cause, reason.Code)
+		event.Message, event.Source = reason.Message, reason.Span.Source
+		if reason.Cause == policy.Guardrail {
+			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
+		}
+		g.Recorder.Record(x.id, event)
+	}
+}
+
+func (x *exchange) decision(outcome trace.Outcome, cause policy.Cause, code string) trace.Decision {
+	return trace.Decision{
+		Outcome: outcome, Cause: trace.Cause(cause), Reason: code,
+		Host: x.request.Target.String(), Service: x.facts.Service, Asked: x.asked, Answer: x.answer,
+	}
+}
+
+// finish ends the exchange with its one summary.
+func (g *Gate) finish(x *exchange, done trace.RequestDone) {
+	_ = x.spool.Close() // an unnamed file, only ever read by us
+	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), x.request.URL.RequestURI()
+	done.Service, done.ModelAPI = x.facts.Service, x.facts.ModelAPI
+	done.Sent, done.Duration = x.sent.Load(), g.Now().Sub(x.began)
+	if x.service != nil {
+		done.Effect = flow.Worst(x.facts.Operations).String()
+	}
+	for _, use := range x.facts.Credentials.Decoys {
+		done.Decoys = append(done.Decoys, use.Name)
+	}
+	g.Recorder.Record(x.id, done)
+}
+
+// recordAtClose finishes the exchange once the transport is done with reply.
+func (g *Gate) recordAtClose(x *exchange, reply *http.Response) {
+	m := &metered{source: reply.Body, sent: &x.sent}
+	m.finish = sync.OnceFunc(func() {
+		done := trace.RequestDone{Status: reply.StatusCode, Received: m.received.Load()}
+		if err := m.broke.Load(); err != nil && x.ctx.Err() == nil {
+			done.Error = g.Vault.MaskText((*err).Error())
+		}
+		g.finish(x, done)
+	})
+	reply.Body = m
+}
+
+// metered is a reply's body, or both directions of an upgraded connection.
+type metered struct {
+	source   io.ReadCloser
+	sent     *atomic.Int64
+	received atomic.Int64
+	broke    atomic.Pointer[error]
+	finish   func()
+}
+
+func (m *metered) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	m.received.Add(int64(n))
+	if err != nil && !errors.Is(err, io.EOF) {
+		broke := err
+		m.broke.Store(&broke)
+	}
+	return n, err
+}
+
+func (m *metered) Write(p []byte) (int, error) {
+	w, ok := m.source.(io.Writer)
+	if !ok {
+		return 0, errors.ErrUnsupported
+	}
+	n, err := w.Write(p)
+	m.sent.Add(int64(n))
+	return n, err
+}
+
+func (m *metered) CloseWrite() error {
+	if half, ok := m.source.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
+func (m *metered) Close() error {
+	defer m.finish()
+	return m.source.Close()
+}

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"bytes"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/plain"
+	"drawbar/internal/policy"
+	"drawbar/internal/trace"
+)
+
+// refuse answers with the first reason, and records them all.
+func (g *Gate) refuse(x *exchange, reasons []policy.Reason) *http.Response {
+	g.recordRefusal(x, reasons)
+	reply := g.word(x, reasons[0])
+	g.finish(x, trace.RequestDone{Status: reply.Status, Refused: true})
+	return x.respond(reply)
+}
+
+// word puts a reason in the form that the request's client shows.
+func (g *Gate) word(x *exchange, reason policy.Reason) flow.Reply {
+	message := plain.Line(reason.Message)
+	if reason.Code == policy.CodeUpgrade {
+		return flow.TextReply(reason.Status, message)
+	}
+	if reply, ok := g.Models.Refuse(x.request, reason.Status, message); ok {
+		return reply
+	}
+	if x.service == nil {
+		return flow.TextReply(reason.Status, message)
+	}
+	reply := x.service.Refuse(x.request, message)
+	if reply.Status == http.StatusForbidden {
+		reply.Status = reason.Status
+	}
+	return reply
+}
+
+// fail answers a request that something other than policy has stopped.
+func (g *Gate) fail(x *exchange, status int, err error) *http.Response {
+	why := g.Vault.MaskText(err.Error())
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		g.Recorder.Record(x.id, trace.Notice{
+			Topic:   "network",
+			Message: x.request.Target.String() + " has a certificate from an unknown authority; if you trust it, add it to network.extra_ca",
+		})
+	} else if status != http.StatusBadGateway {
+		g.Recorder.Record(x.id, trace.Notice{Topic: "drawbar", Message: "refused a request to " + x.request.Target.String() + ": " + why})
+	}
+	g.finish(x, trace.RequestDone{Status: status, Error: why})
+	return x.respond(flow.TextReply(status, plain.Line("Drawbar could not send this request to "+x.request.Target.String()+": "+why)))
+}
+
+func (x *exchange) respond(reply flow.Reply) *http.Response {
+	header := reply.Header.Clone()
+	if header == nil {
+		header = http.Header{}
+	}
+	header.Set("Content-Type", reply.ContentType)
+	header.Set("Content-Length", strconv.Itoa(len(reply.Body)))
+	header.Set("X-Content-Type-Options", "nosniff")
+	return &http.Response{
+		StatusCode: reply.Status, Header: header, Request: x.http,
+		ContentLength: int64(len(reply.Body)), Body: io.NopCloser(bytes.NewReader(reply.Body)),
+	}
+}

@@ -1,0 +1,146 @@
+package gate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+
+	"drawbar/internal/body"
+	"drawbar/internal/policy"
+	"drawbar/internal/upstream"
+)
+
+var errNotAllowed = errors.New("the host is not allowed")
+
+// send forwards the client's request as decided, and returns the reply for the client.
+func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, error) {
+	out := x.http.WithContext(x.ctx)
+	switch {
+	case len(decision.Withhold) > 0:
+		if err := withhold(x, out, decision.Withhold); err != nil {
+			return nil, err
+		}
+	case out.ContentLength != 0:
+		x.setBody(out, x.spool.Original())
+	}
+	if x.turn != nil {
+		g.noteSpans(x, decision.Withhold)
+	}
+	reply, err := g.transmit(x, out, decision)
+	if err != nil {
+		return nil, err
+	}
+	if len(decision.Withhold) > 0 {
+		g.explainRejection(x, reply, decision.Withhold)
+	}
+	g.recordAtClose(x, reply)
+	return reply, nil
+}
+
+func (x *exchange) setBody(out *http.Request, content io.Reader) {
+	whole, ok := content.(*bytes.Reader)
+	if !ok {
+		out.Body = io.NopCloser(counting{content, &x.sent})
+		return
+	}
+	// net/http writes a body that it knows to be in memory together with the headers,
+	// and can send it again when a kept connection turns out to be closed.
+	x.sent.Store(whole.Size())
+	out.GetBody = func() (io.ReadCloser, error) {
+		again := *whole
+		return io.NopCloser(&again), nil
+	}
+	out.Body, _ = out.GetBody()
+}
+
+type counting struct {
+	io.Reader
+	total *atomic.Int64
+}
+
+func (c counting) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.total.Add(int64(n))
+	return n, err
+}
+
+// transmit is the only place that holds a real credential, on a copy of out's headers.
+func (g *Gate) transmit(x *exchange, out *http.Request, decision policy.Decision) (*http.Response, error) {
+	if err := x.ctx.Err(); err != nil {
+		return nil, fmt.Errorf("the client has gone: %w", err)
+	}
+	swapped := false
+	if len(x.facts.Credentials.Decoys) > 0 {
+		u := *out.URL
+		out.Header, out.URL = out.Header.Clone(), &u
+		swapped = g.Vault.Swap(x.request.Target, out.Header, out.URL)
+	}
+	reach := upstream.Reach{Any: decision.AnyAddress, Address: x.facts.Address}
+	reply, err := g.Upstream.Send(out, x.request.Target, reach)
+	if err != nil || !swapped {
+		return reply, err
+	}
+	if err := g.mask(reply); err != nil {
+		_ = reply.Body.Close()
+		return nil, fmt.Errorf("the reply could not be checked for the real credential: %w", err)
+	}
+	return reply, nil
+}
+
+// mask hides real credentials that a server echoes, as error messages do.
+func (g *Gate) mask(reply *http.Response) error {
+	g.Vault.MaskHeader(reply.Header)
+	if !hasContent(reply) {
+		return nil
+	}
+	if err := decode(reply); err != nil {
+		return err
+	}
+	raw := reply.Body
+	reply.Body = readCloser{g.Vault.Mask(raw), func() error {
+		err := raw.Close()
+		g.Vault.MaskHeader(reply.Trailer)
+		return err
+	}}
+	return nil
+}
+
+func hasContent(reply *http.Response) bool {
+	switch reply.StatusCode {
+	case http.StatusSwitchingProtocols, http.StatusNoContent, http.StatusNotModified:
+		return false
+	}
+	return reply.ContentLength != 0 && reply.Request.Method != http.MethodHead
+}
+
+// decode undoes the reply's Content-Encoding as it is read.
+func decode(reply *http.Response) error {
+	codings := body.Codings(reply.Header)
+	if len(codings) == 0 {
+		return nil
+	}
+	raw := reply.Body
+	decoded, err := body.Decode(raw, codings)
+	if err != nil {
+		return err
+	}
+	reply.Body = readCloser{decoded, func() error { return errors.Join(raw.Close(), decoded.Close()) }}
+	reply.Header.Del("Content-Encoding")
+	forgetLength(reply)
+	return nil
+}
+
+func forgetLength(reply *http.Response) {
+	reply.Header.Del("Content-Length")
+	reply.ContentLength = -1
+}
+
+type readCloser struct {
+	io.Reader
+	close func() error
+}
+
+func (r readCloser) Close() error { return r.close() }

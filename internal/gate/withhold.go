@@ -1,0 +1,75 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/plain"
+	"drawbar/internal/policy"
+	"drawbar/internal/trace"
+)
+
+const maxErrorReply = 64 << 10
+
+// withhold gives out a body with a notice in place of each span.
+func withhold(x *exchange, out *http.Request, findings []flow.Finding) error {
+	notices := make(map[int]string, len(findings))
+	for _, finding := range findings {
+		notices[finding.Index] = policy.Notice(finding)
+	}
+	edited, err := x.turn.Replace(notices)
+	if err != nil {
+		return fmt.Errorf("withhold the flagged text: %w", err)
+	}
+	out.Header = out.Header.Clone()
+	out.Header.Del("Content-Encoding")
+	out.Header.Del("Content-Length")
+	out.ContentLength, out.TransferEncoding = int64(len(edited)), nil
+	x.setBody(out, bytes.NewReader(edited))
+	return nil
+}
+
+// explainRejection says which edit a provider may have objected to, in the log and in
+// the error that the agent shows. The original is never sent in its place.
+func (g *Gate) explainRejection(x *exchange, reply *http.Response, findings []flow.Finding) {
+	if reply.StatusCode != http.StatusBadRequest && reply.StatusCode != http.StatusForbidden &&
+		reply.StatusCode != http.StatusUnprocessableEntity {
+		return
+	}
+	var sources []string
+	for _, finding := range findings {
+		sources = append(sources, plain.Line(plain.Clip(finding.Span.Source, 100)))
+	}
+	slices.Sort(sources)
+	note := "Drawbar had withheld text from " + plain.Clip(strings.Join(slices.Compact(sources), ", "), 500) +
+		" in this request, which may be why it was rejected; the original was not sent"
+	g.Recorder.Record(x.id, trace.Notice{
+		Topic: "prompt-injection", Message: fmt.Sprintf("%s answered %d: %s", x.request.Target, reply.StatusCode, note),
+	})
+
+	if !hasContent(reply) || decode(reply) != nil {
+		return
+	}
+	rest := reply.Body
+	head, _ := io.ReadAll(io.LimitReader(rest, maxErrorReply)) // a broken reply breaks again below
+	reply.Body = readCloser{io.MultiReader(bytes.NewReader(appendToMessage(head, " ("+note+")")), rest), rest.Close}
+	forgetLength(reply)
+}
+
+// appendToMessage extends error.message, which is where every provider puts its own.
+func appendToMessage(envelope []byte, text string) []byte {
+	message := gjson.GetBytes(envelope, "error.message")
+	if message.Type != gjson.String || message.Index == 0 {
+		return envelope
+	}
+	quoted, _ := json.Marshal(message.Str + text) // a string always encodes
+	return slices.Concat(envelope[:message.Index], quoted, envelope[message.Index+len(message.Raw):])
+}
