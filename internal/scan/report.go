@@ -1,0 +1,86 @@
+package scan
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/plain"
+)
+
+// text reports r to a person. Clean and binary files are only counted.
+func (r result) text() string {
+	var b strings.Builder
+	path := plain.Line(r.path)
+	switch r.status {
+	case unread:
+		fmt.Fprintf(&b, "%s: NOT READ: %s\n", path, plain.Line(r.reason))
+	case passed:
+		fmt.Fprintf(&b, "%s: passed over: %s\n", path, r.reason)
+	}
+	for _, s := range r.verdict.Signals {
+		label, place := "review", ""
+		if s.Severity == flow.High {
+			label = "FLAG"
+		}
+		if r.surface == flow.Rules {
+			place = " in a rules file"
+		}
+		fmt.Fprintf(&b, "%s:%d: %s %s%s\n    %s\n", path, s.Line, label, s, place, plain.Line(s.Passage))
+		if s.Decoded != "" {
+			fmt.Fprintf(&b, "    hidden text: %s\n", plain.Quote(s.Decoded))
+		}
+	}
+	return b.String()
+}
+
+type fileJSON struct {
+	Path    string       `json:"path"`
+	Status  status       `json:"status"`
+	Reason  string       `json:"reason,omitempty"`
+	Surface flow.Surface `json:"surface,omitempty"`
+	Score   float64      `json:"score,omitempty"`
+	Signals []signalJSON `json:"signals,omitempty"`
+}
+
+type signalJSON struct {
+	Name     string        `json:"name"`
+	Severity flow.Severity `json:"severity"`
+	Line     int           `json:"line"`
+	Passage  string        `json:"passage"`
+	Decoded  string        `json:"decoded,omitempty"`
+}
+
+// json reports r to a program. Clean files are only counted.
+func (r result) json() string {
+	if r.status == clean {
+		return ""
+	}
+	file := fileJSON{Path: r.path, Status: r.status, Reason: r.reason, Score: r.verdict.Score}
+	for _, s := range r.verdict.Signals {
+		file.Surface = r.surface
+		file.Signals = append(file.Signals, signalJSON(s))
+	}
+	return asciiJSON(file) + "\n"
+}
+
+// asciiJSON encodes v with nothing in it that a terminal would act on or hide.
+func asciiJSON(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil { // only a score that is not a number
+		return asciiJSON(map[string]string{"error": err.Error()})
+	}
+	var b strings.Builder
+	for _, r := range string(data) {
+		if r <= '~' {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
