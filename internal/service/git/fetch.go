@@ -1,0 +1,85 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/service/git/pktline"
+)
+
+// inspectFetch reads one packet: enough to name the command, and to show that
+// the body is not JSON meant for a REST route with a name like git's.
+func inspectFetch(r *flow.Request, repo repository) flow.Operation {
+	line, err := firstLine(r.Body)
+	if err != nil {
+		return repo.unread(flow.Destructive, requestLine(r), fmt.Errorf("read the fetch request: %w", err))
+	}
+	switch word, _, _ := strings.Cut(line, " "); word {
+	case "command=ls-refs":
+		return repo.operation(flow.Read, "list the refs of "+repo.name)
+	case "", "want", "argument", "command=fetch", "command=object-info", "command=bundle-uri":
+		return repo.operation(flow.Read, "fetch from "+repo.name)
+	}
+	return repo.operation(flow.Write, "send the unknown git command "+shown(line)+" to "+repo.name)
+}
+
+// firstLine returns "" for the lone flush that git sends ahead of a large request.
+func firstLine(body flow.Body) (string, error) {
+	stream, err := body.Open()
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	kind, payload, err := pktline.NewReader(stream).Next()
+	line := strings.TrimSuffix(string(payload), "\n")
+	switch {
+	case err != nil:
+		return "", cutShort(err)
+	case kind == pktline.Flush:
+		return "", expectEnd(stream)
+	case line == "" || line[0] == ' ':
+		return "", errors.New("it starts with no command")
+	}
+	return line, nil
+}
+
+func expectEnd(stream io.Reader) error {
+	_, err := io.ReadFull(stream, make([]byte, 1))
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err == nil:
+		return errors.New("data follows an empty request")
+	}
+	return err
+}
+
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// A cappedReader fails with err, rather than ending, once it has given left bytes.
+type cappedReader struct {
+	source io.Reader
+	left   int64
+	err    error
+}
+
+func (c *cappedReader) Read(p []byte) (int, error) {
+	if c.left <= 0 {
+		return 0, c.err
+	}
+	n, err := c.source.Read(p[:min(int64(len(p)), c.left)])
+	c.left -= int64(n)
+	return n, err
+}
+
+func tooLarge(what, limit string, args ...any) error {
+	return fmt.Errorf("%s is %w: the limit is %s", what, flow.ErrTooLarge, fmt.Sprintf(limit, args...))
+}
