@@ -1,0 +1,184 @@
+package sandbox
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A layout is the sandbox's file tree. The parent plans it and pid 1 builds it.
+//
+// A host path appears only at its real path, with links for its other names,
+// so that one guard covers it under every name.
+type layout struct {
+	Layers layers
+	Guards []guard
+	Dir    string
+}
+
+// layers says what is mounted or made at each path.
+type layers map[string]layer
+
+type layer struct {
+	Kind   layerKind
+	Source string // a host path, or a link's target
+	Data   []byte
+}
+
+type layerKind int
+
+const (
+	frameLayer    layerKind = iota // a read-only folder that holds only other layers
+	scratchLayer                   // an empty writable folder, lost at exit
+	readOnlyLayer                  // a host path
+	writableLayer                  // a host path
+	homeLayer
+	deviceLayer
+	procLayer
+	terminalsLayer
+	fileLayer
+	linkLayer
+)
+
+func (k layerKind) showsHost() bool { return k == readOnlyLayer || k == writableLayer }
+
+// A guard is a mount over an existing path in a layer from the host.
+type guard struct {
+	Kind guardKind
+	Path string
+}
+
+type guardKind int
+
+const (
+	hideGuard guardKind = iota
+	protectGuard
+	pinGuard
+)
+
+// paths lists each folder before what it holds.
+func (l layers) paths() []string { return slices.Sorted(maps.Keys(l)) }
+
+// holder returns the deepest layer at or above path.
+func (l layers) holder(path string) (string, layerKind) {
+	for ; path != "/"; path = filepath.Dir(path) {
+		if found, ok := l[path]; ok {
+			return path, found.Kind
+		}
+	}
+	return "/", frameLayer
+}
+
+func (l layers) kindAt(path string) layerKind {
+	_, kind := l.holder(path)
+	return kind
+}
+
+// follow resolves the links in path as they will be inside. Links in writable
+// places are not ours, and are not followed.
+func (l layers) follow(path string) string {
+	resolved, _ := resolve(path, func(at string) (string, bool) {
+		switch holder, kind := l.holder(at); {
+		case kind == linkLayer && holder == at:
+			return l[at].Source, true
+		case kind == readOnlyLayer:
+			return hostLink(at)
+		}
+		return "", false
+	})
+	return resolved
+}
+
+// place puts a layer at path. A read-only host folder has no room for a new
+// entry, so one that lacks a fitting mount point is unfolded first.
+func (l layers) place(path string, what layer, fits fs.FileMode) error {
+	if holder, kind := l.holder(path); kind == readOnlyLayer && holder != path {
+		if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fits {
+			folder := filepath.Dir(path)
+			for !isDir(folder) {
+				folder = filepath.Dir(folder)
+			}
+			if err := l.unfold(folder); err != nil {
+				return err
+			}
+		}
+	}
+	l[path] = what
+	return nil
+}
+
+// unfold replaces a read-only host folder with a frame that holds a layer for each entry.
+func (l layers) unfold(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	l[folder] = layer{Kind: frameLayer}
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if _, taken := l[path]; taken {
+			continue
+		}
+		if entry.IsDir() || entry.Type().IsRegular() {
+			l[path] = layer{Kind: readOnlyLayer, Source: path}
+		} else if target, ok := hostLink(path); ok {
+			l[path] = layer{Kind: linkLayer, Source: target}
+		}
+	}
+	return nil
+}
+
+const maxLinks = 40 // as in the kernel
+
+// resolve returns path with its links followed, and where those links were.
+// The path need not exist.
+func resolve(path string, link func(string) (target string, ok bool)) (resolved string, links []string) {
+	resolved = "/"
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(resolved, name)
+		target, ok := link(next)
+		if !ok || len(links) == maxLinks {
+			resolved = next
+			continue
+		}
+		links, rest = append(links, next), target+"/"+rest
+		if filepath.IsAbs(target) {
+			resolved = "/"
+		}
+	}
+	return resolved, links
+}
+
+func hostLink(path string) (string, bool) {
+	target, err := os.Readlink(path)
+	return target, err == nil
+}
+
+func realPath(path string) string {
+	resolved, _ := resolve(path, hostLink)
+	return resolved
+}
+
+// within reports whether path is folder or lies below it.
+func within(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
+
+func withinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,109 @@
+package sandbox
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// streams are the descriptors that a command starts with.
+//
+// A descriptor gives more than its bytes: a file can be opened again for
+// writing through /proc/self/fd, a folder leads to the host's root, a socket
+// belongs to the host's network, and a terminal open for output can be read.
+// So all but pipes and the command's own TTY stay outside, behind a pipe.
+type streams struct {
+	fds    []int
+	places [3]int
+	tty    int
+	relays []relay
+}
+
+type relay struct {
+	file, outer, inner *os.File // the caller's file, and the ends of the pipe
+	input              bool
+}
+
+func openStreams(cmd Command) (*streams, error) {
+	s := &streams{tty: noFile}
+	if cmd.TTY != nil {
+		s.tty = s.pass(cmd.TTY)
+	}
+	for i, file := range []*os.File{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
+		var err error
+		switch {
+		case file == nil || sameFile(file, cmd.TTY):
+			s.places[i] = s.tty
+		case i == 2 && sameFile(file, cmd.Stdout): // one pipe keeps the order of lines
+			s.places[i] = s.places[1]
+		case isPipe(file):
+			s.places[i] = s.pass(file)
+		case i == 0 && term.IsTerminal(int(file.Fd())):
+			s.places[i] = noFile
+		default:
+			s.places[i], err = s.relay(file, i == 0)
+		}
+		if err != nil {
+			s.discard()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *streams) pass(file *os.File) int {
+	s.fds = append(s.fds, int(file.Fd()))
+	return len(s.fds) - 1
+}
+
+func (s *streams) relay(file *os.File, input bool) (int, error) {
+	outer, inner, err := os.Pipe()
+	if err != nil {
+		return noFile, err
+	}
+	if input {
+		outer, inner = inner, outer
+	}
+	s.relays = append(s.relays, relay{file, outer, inner, input})
+	return s.pass(inner), nil
+}
+
+// copy starts the relays. Those for output are counted in outputs. An error
+// on the outer side reaches the command as a closed pipe.
+func (s *streams) copy(outputs *sync.WaitGroup) {
+	for _, r := range s.relays {
+		_ = r.inner.Close()
+		if r.input {
+			go func() {
+				defer r.outer.Close()
+				_, _ = io.Copy(r.outer, r.file)
+			}()
+			continue
+		}
+		outputs.Go(func() {
+			defer r.outer.Close()
+			_, _ = io.Copy(r.file, r.outer)
+		})
+	}
+}
+
+func (s *streams) discard() {
+	for _, r := range s.relays {
+		_ = r.inner.Close()
+		_ = r.outer.Close()
+	}
+}
+
+func sameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func isPipe(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode().Type() == fs.ModeNamedPipe
+}

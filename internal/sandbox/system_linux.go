@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// systemFiles send every look-up to the stub on 127.0.0.1, and name the user.
+func systemFiles(home string) map[string][]byte {
+	hostname, _ := os.Hostname()
+	name := cmp.Or(os.Getenv("USER"), "user")
+	return map[string][]byte{
+		"/etc/resolv.conf":   []byte("nameserver 127.0.0.1\n"),
+		"/etc/hosts":         []byte("127.0.0.1 localhost " + hostname + "\n::1 localhost ip6-localhost ip6-loopback\n"),
+		"/etc/nsswitch.conf": []byte("passwd: files\ngroup: files\nhosts: files dns\nnetworks: files\nprotocols: files\nservices: files\n"),
+		"/etc/passwd":        withAccount("/etc/passwd", name, os.Geteuid(), fmt.Sprintf("%d::%s:/bin/sh", os.Getegid(), home)),
+		"/etc/group":         withAccount("/etc/group", name, os.Getegid(), ""),
+	}
+}
+
+// withAccount returns a passwd or group file that lists id. An account from a
+// directory service is unknown inside, which git, ssh and Node take as fatal.
+func withAccount(file, name string, id int, rest string) []byte {
+	content, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(content)) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == strconv.Itoa(id) {
+			return content
+		}
+	}
+	return append(fmt.Appendf(nil, "%s:x:%d:%s\n", name, id, rest), content...)
+}
+
+// systemSecrets lists the settings that are closed to other users. Root, or a
+// member of a group such as ssl-cert, could otherwise read them inside.
+func systemSecrets() []string {
+	var secrets []string
+	for _, folder := range []string{"/etc", "/usr/etc", "/usr/local/etc"} {
+		_ = filepath.WalkDir(realPath(folder), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.Type() == fs.ModeSymlink {
+				return nil //nolint:nilerr // what we cannot read, the command cannot either
+			}
+			if info, err := entry.Info(); err == nil && !openToOthers(info) {
+				secrets = append(secrets, path)
+				if entry.IsDir() {
+					return fs.SkipDir
+				}
+			}
+			return nil
+		})
+	}
+	return secrets
+}
+
+func openToOthers(info fs.FileInfo) bool {
+	if info.IsDir() {
+		return info.Mode()&0o001 != 0
+	}
+	return info.Mode()&0o004 != 0
+}
