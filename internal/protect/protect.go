@@ -1,0 +1,99 @@
+// Package protect finds the files in a project that later run on the host: git
+// hooks and config, and the settings of shells, editors and agents.
+//
+// [Survey] says which of them the sandbox must make read-only. A mount cannot
+// guard a file that does not exist yet, so [Plan.Changes] looks again at exit.
+// The package writes nothing, runs no program, and trusts nothing that it reads.
+package protect
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Plan is what to ask of the sandbox for one workspace. Paths are absolute.
+type Plan struct {
+	// Protected paths exist and are to be read-only.
+	Protected []string
+	// Pinned folders stay writable, but must keep their names.
+	Pinned []string
+	// Writable holds the git directory, if it lies outside the workspace.
+	Writable []string
+	// Notes tell the person what will not work or is not protected. They are safe for a terminal.
+	Notes []string
+
+	before *survey
+	began  time.Time
+}
+
+// Survey records the workspace as it is before a run.
+func Survey(workspace string) (*Plan, error) {
+	return surveyWithin(workspace, defaultLimits)
+}
+
+func surveyWithin(workspace string, budget limits) (*Plan, error) {
+	top, err := realFolder(workspace)
+	if err != nil {
+		return nil, fmt.Errorf("survey %q: %w", workspace, err)
+	}
+	plan := &Plan{began: time.Now()}
+	if outside, note := outsideGitDir(top); outside != "" {
+		plan.Writable = []string{outside}
+	} else if note != "" {
+		plan.Notes = append(plan.Notes, note)
+	}
+	s := newSurvey(append([]string{top}, plan.Writable...), budget)
+	s.run()
+	plan.before = s
+	for _, path := range slices.Sorted(maps.Keys(s.mounts)) {
+		if s.mounts[path] == pin {
+			plan.Pinned = append(plan.Pinned, path)
+		} else {
+			plan.Protected = append(plan.Protected, path)
+		}
+	}
+	if s.unmounted > 0 {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%d deeper settings files stay writable; changes to them are reported at exit", s.unmounted))
+	}
+	return plan, nil
+}
+
+// WorkspaceOf returns the top of the git work tree that holds dir, or else dir
+// itself, with links resolved. It is never home or a folder above it.
+func WorkspaceOf(dir, home string) (string, error) {
+	start, err := realFolder(dir)
+	if err != nil {
+		return "", fmt.Errorf("find the workspace of %q: %w", dir, err)
+	}
+	if resolved, err := realFolder(home); err == nil {
+		home = resolved
+	}
+	tooWide := func(folder string) bool { return folder == "/" || within(filepath.Clean(home), folder) }
+	if tooWide(start) {
+		return "", fmt.Errorf("refusing %q as the workspace: it holds your whole home folder\nhint: change to the project's own folder and run again", dir)
+	}
+	for folder := start; !tooWide(folder); folder = filepath.Dir(folder) {
+		if isWorkTree(folder, start) {
+			return folder, nil
+		}
+	}
+	return start, nil
+}
+
+// isWorkTree ignores a .git that a stranger left in a shared folder such as /tmp.
+func isWorkTree(folder, start string) bool {
+	dotGit := filepath.Join(folder, ".git")
+	info, err := os.Lstat(dotGit)
+	if err != nil {
+		return false
+	}
+	if mine, err := os.Stat(start); err != nil || owner(info) != owner(mine) && owner(info) != os.Geteuid() {
+		return false
+	}
+	gitDir := gitDirOf(dotGit)
+	return gitDir != "" && (!info.IsDir() || isGitDir(gitDir))
+}
