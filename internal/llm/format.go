@@ -1,0 +1,71 @@
+// Package llm finds the text in requests to models, says where each piece came
+// from, and can replace any piece while every other byte stays as it was.
+//
+// A [Reader] does what all APIs share; a [Format] knows one API's shape. Text that
+// a format does not account for still ends up in a span. Nothing here does I/O of
+// its own or reads a clock. docs/model-traffic.md has the rules.
+package llm
+
+import (
+	"net/http"
+	"path"
+	"strings"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/llm/wire"
+)
+
+// A Format is one model API. Names of JSON keys are folded: lower case, no underscores.
+type Format interface {
+	// API names the format, such as "anthropic".
+	API() string
+	// Match judges a request by all but its body. route is its path, cleaned and in lower case.
+	Match(r *flow.Request, route string) Match
+	// Shaped reports whether a body with these top-level keys belongs to the API.
+	Shaped(has func(name string) bool) bool
+	// Field says how to read a top-level key. With the zero Field, any prose is [flow.Instructions].
+	Field(header http.Header, name string) Field
+	// Refuse words message in the API's error envelope.
+	Refuse(r *flow.Request, status int, message string) flow.Reply
+}
+
+// Match is how strongly a request's address and headers point to an API.
+type Match int
+
+// The degrees of Match.
+const (
+	No       Match = iota
+	Possible       // other services use such paths, so only a body of the right shape counts
+	Likely         // the API's usual path: broken JSON and WebSockets count too
+	Certain        // whatever the body holds
+)
+
+// A Field is how a top-level key is read.
+type Field struct {
+	// Name identifies Read, whose results are cached under it.
+	Name string
+	// Read describes one item: the value, or each element if it is an array.
+	// What it does must depend on v alone.
+	Read func(it *Item, v *wire.Value)
+	// Envelope marks an object, or an array of them, that holds a request's fields.
+	Envelope bool
+}
+
+// Ignored is a field that the model never reads.
+var Ignored = Field{Name: "ignored", Read: (*Item).Skip}
+
+var unknownField = Field{Name: "unknown", Read: func(it *Item, v *wire.Value) {
+	it.rest(Origin{Surface: flow.Instructions, Source: "request settings"}, v)
+}}
+
+// EndsWith reports whether route has any of the suffixes.
+func EndsWith(route string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if strings.HasSuffix(route, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+func routeOf(r *flow.Request) string { return strings.ToLower(path.Clean(r.URL.Path)) }

@@ -1,0 +1,176 @@
+package llm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/llm/marker"
+	"drawbar/internal/llm/wire"
+)
+
+// An Item collects what a format finds in one message, tool or other value.
+// Each of its methods accounts for the values that it is given, and accepts
+// absent ones. Prose that is left over becomes a tool result.
+type Item struct {
+	description
+	raw   []byte
+	taken map[*wire.Value]bool
+	err   error
+}
+
+// A description is all that is kept of an item. Nobody changes it once it is made.
+type description struct {
+	spans []span
+	calls []call
+}
+
+// An Origin says what a span is.
+type Origin struct {
+	Surface flow.Surface
+	Source  string
+
+	answers bool
+	call    string
+}
+
+// The origins of what the user and the agent write.
+var (
+	SystemPrompt = Origin{Surface: flow.Instructions, Source: "the system prompt"}
+	UserMessage  = Origin{Surface: flow.Instructions, Source: "the user's message"}
+)
+
+// Outside is the origin of outside text that no call asked for.
+func Outside(source string) Origin { return Origin{Surface: flow.ToolResult, Source: source} }
+
+// Answer is the origin of a tool's result. Its call is found by id, or else by the tool's name.
+func Answer(id, name string) Origin {
+	return Origin{Surface: flow.ToolResult, Source: name, answers: true, call: id}
+}
+
+func describe(field Field, raw []byte) (*description, error) {
+	v, err := wire.Parse(raw)
+	if err != nil {
+		return nil, err
+	}
+	it := &Item{raw: raw, taken: map[*wire.Value]bool{}}
+	field.Read(it, v)
+	it.rest(Outside("an unrecognised field"), v)
+	if it.err == nil {
+		it.err = v.Ambiguity()
+	}
+	return &description{it.spans, it.calls}, it.err
+}
+
+// Expect reports whether v is of one of the kinds. If not, the request is malformed.
+func (it *Item) Expect(v *wire.Value, what string, kinds ...wire.Kind) bool {
+	ok := slices.Contains(kinds, v.Kind())
+	if !ok && it.err == nil {
+		it.err = fmt.Errorf("%s is missing or of the wrong JSON type", what)
+	}
+	return ok
+}
+
+// Skip accounts for what the model itself wrote, or never reads.
+func (it *Item) Skip(v *wire.Value) { it.taken[v] = true }
+
+// Message reads a string that the user or the agent wrote. The files and other
+// outside text that agents paste into one become spans of their own.
+func (it *Item) Message(o Origin, v *wire.Value) {
+	if !it.Expect(v, "text", wire.String, wire.Absent) || v == nil {
+		return
+	}
+	it.Skip(v)
+	if o.Surface != flow.Instructions {
+		it.Strings(o, v) // outside text stays whole, whatever markers it holds
+		return
+	}
+	it.sections(o, v, marker.Split(v.Text(), maxSpans))
+}
+
+// sections adds a span for each section of a string. One with no surface has origin o.
+func (it *Item) sections(o Origin, v *wire.Value, sections []marker.Section) {
+	if len(sections) >= maxSpans {
+		it.err = errTooManySpans
+		return
+	}
+	var offsets []int
+	for _, s := range sections {
+		offsets = append(offsets, s.Start, s.End)
+	}
+	slices.Sort(offsets)
+	inside := v.Inside()
+	raw := wire.RawOffsets(inside.Of(it.raw), offsets)
+	for _, s := range sections {
+		from := Origin{Surface: s.Surface, Source: s.Source, call: o.call, answers: s.ResultOf}
+		if s.Surface == "" {
+			from = o
+		}
+		if s.CallOf != "" {
+			from.Source = sourceOfText(s.CallOf, s.Source)
+			it.addCall("", s.CallOf, from.Source)
+		}
+		r := wire.Range{Start: inside.Start + raw[s.Start], End: inside.Start + raw[s.End]}
+		it.add(from, span{reads: []wire.Range{r}, edits: []edit{{r, Hole}}})
+	}
+}
+
+// Strings makes one span of whole strings.
+func (it *Item) Strings(o Origin, values ...*wire.Value) {
+	var s span
+	for _, v := range values {
+		if it.Expect(v, "text", wire.String, wire.Absent) && v != nil {
+			it.Skip(v)
+			s.reads, s.edits = append(s.reads, v.Inside()), append(s.edits, edit{v.Inside(), Hole})
+		}
+	}
+	it.add(o, s)
+}
+
+// Result makes one span of a tool's result, a string or a list of content blocks,
+// which is replaced whole by one string.
+func (it *Item) Result(o Origin, v *wire.Value) { it.whole(o, v, blocks, AsString) }
+
+// Data makes one span of every key and string in v, which is replaced whole by the template.
+func (it *Item) Data(o Origin, v *wire.Value, with Template) { it.whole(o, v, data, with) }
+
+func (it *Item) whole(o Origin, v *wire.Value, how reading, with Template) {
+	if v == nil {
+		return
+	}
+	g := gathering{it: it, how: how}
+	g.gather(v)
+	// Agents append rules files to a result, and a result can forge the marker.
+	// So it stays whole, and each such file is a span inside it.
+	for _, text := range g.strings {
+		it.sections(o, text, marker.RulesFiles(text.Text(), maxSpans))
+	}
+	it.add(o, span{reads: g.reads, edits: []edit{{v.Range, with}}})
+}
+
+// Block makes one span of the text in a block of any shape. Replacing it changes
+// only prose, so that the block keeps its types, ids and URLs.
+func (it *Item) Block(o Origin, v *wire.Value) { it.inPlace(o, v, blocks) }
+
+func (it *Item) rest(o Origin, v *wire.Value) { it.inPlace(o, v, proseOnly) }
+
+func (it *Item) inPlace(o Origin, v *wire.Value, how reading) {
+	g := gathering{it: it, how: how}
+	g.gather(v)
+	it.add(o, span{Span: flow.Span{Sealed: g.signed}, reads: g.reads, edits: g.edits})
+}
+
+func (it *Item) add(o Origin, s span) {
+	if len(it.spans) >= maxSpans {
+		it.err = errTooManySpans
+		return
+	}
+	s.Surface, s.Source, s.Call, s.answers = o.Surface, brief(o.Source), o.call, o.answers
+	text := s.text(it.raw)
+	if strings.Trim(text, marker.Space) == "" {
+		return
+	}
+	s.Digest, s.Sealed = flow.DigestOf(text), s.Sealed || len(s.edits) == 0
+	it.spans = append(it.spans, s)
+}

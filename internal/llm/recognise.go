@@ -1,0 +1,123 @@
+package llm
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/llm/wire"
+)
+
+// MaxBody is the largest request to a model, after decompression.
+const MaxBody = 256 << 20
+
+// headSize is how much of an oversized body is read to learn its shape.
+const headSize = 1 << 20
+
+// A request is a body and its outline.
+type request struct {
+	format  Format
+	body    []byte
+	members []wire.Member
+}
+
+// recognise leaves format nil if r is not a request to a model. Otherwise an
+// error says why it cannot be read.
+func (rd *Reader) recognise(r *flow.Request) (request, error) {
+	websocket := r.Upgrade() == "websocket"
+	if !websocket && r.Method != http.MethodPost {
+		return request{}, nil
+	}
+	route := routeOf(r)
+	for _, format := range rd.formats {
+		match := format.Match(r, route)
+		if websocket && match >= Likely {
+			return request{format: format}, flow.ErrUpgrade
+		}
+		if match == No || r.Method != http.MethodPost {
+			continue
+		}
+		if req, err := load(r.Body, format, match); req.format != nil {
+			return req, err
+		}
+	}
+	return request{}, nil
+}
+
+func load(body flow.Body, format Format, match Match) (request, error) {
+	req := request{format: format}
+	if match < Certain {
+		// What cannot be decoded cannot be told from a model request.
+		if object, err := opensObject(body); err != nil {
+			return req, err
+		} else if !object {
+			return request{}, nil
+		}
+	}
+	var err error
+	if req.body, err = body.Bytes(MaxBody); err != nil {
+		if match == Possible && errors.Is(err, flow.ErrTooLarge) && !headIsShaped(body, format) {
+			return request{}, nil
+		}
+		return req, err
+	}
+	req.members, err = outline(req.body)
+	broken := err != nil && !wire.IsTrailing(err) // other services take JSON lines
+	if match == Certain || match == Likely && broken || shaped(format, req.members) {
+		return req, err
+	}
+	return request{}, nil
+}
+
+const byteOrderMark = "\ufeff"
+
+func outline(body []byte) ([]wire.Member, error) {
+	start := len(body) - len(bytes.TrimPrefix(body, []byte(byteOrderMark)))
+	return wire.Outline(body, wire.Range{Start: start, End: len(body)})
+}
+
+func shaped(format Format, members []wire.Member) bool {
+	return format.Shaped(func(name string) bool {
+		return slices.ContainsFunc(members, func(m wire.Member) bool { return m.Name == name })
+	})
+}
+
+// opensObject reads only as far as the first byte that tells an upload from JSON.
+// Content-Type is no guide: servers read JSON that curl labels as a form.
+func opensObject(body flow.Body) (bool, error) {
+	r, err := body.Open()
+	if err != nil {
+		return false, err
+	}
+	defer r.Close()
+	const passedOver = " \t\r\n" + byteOrderMark + "\xfe\xff\x00" // UTF-16 too, to be refused by name
+	buffered := bufio.NewReaderSize(r, 64)
+	for nuls, read := 0, 0; read < headSize; read++ {
+		c, err := buffered.ReadByte()
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		}
+		if c == 0 {
+			nuls++
+		}
+		if err != nil || nuls > 3 || bytes.IndexByte([]byte(passedOver), c) < 0 {
+			return c == '{', err
+		}
+	}
+	return true, nil
+}
+
+func headIsShaped(body flow.Body, format Format) bool {
+	r, err := body.Open()
+	if err != nil {
+		return true
+	}
+	defer r.Close()
+	head, err := io.ReadAll(io.LimitReader(r, headSize))
+	members, _ := outline(head) // cut short, of course
+	return err != nil || shaped(format, members)
+}

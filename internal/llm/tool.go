@@ -1,0 +1,40 @@
+package llm
+
+import (
+	"cmp"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/llm/wire"
+)
+
+// JSONSchema is a schema with no parameters that also passes OpenAI's strict mode.
+const JSONSchema Template = `{"type":"object","description":"` + Hole +
+	`","properties":{},"required":[],"additionalProperties":false}`
+
+// A ToolPart is a key of a tool's definition that holds outside text, and what replaces its value.
+type ToolPart struct {
+	Name string
+	With Template
+}
+
+// Tool makes one span of a tool's name, description and other parts. Replacing it
+// leaves only the name: orders fit in a schema's keys, enums and defaults too.
+func (it *Item) Tool(v *wire.Value, parts ...ToolPart) {
+	if !it.Expect(v, "a tool", wire.Object) {
+		return
+	}
+	name := cmp.Or(v.Get("name"), v.Get("serverlabel"), v.Get("type"))
+	g := gathering{it: it, how: data}
+	g.gather(name)
+	var edits []edit
+	for _, part := range append([]ToolPart{{"description", AsString}}, parts...) {
+		if value := v.Get(part.Name); value != nil {
+			g.gather(value)
+			edits = append(edits, edit{value.Range, part.With})
+		}
+	}
+	// A provider's own tool has nothing but settings.
+	if edits != nil {
+		it.add(Origin{Surface: flow.ToolDescription, Source: "tool " + name.Text()}, span{reads: g.reads, edits: edits})
+	}
+}
