@@ -29,8 +29,8 @@ func (r *messages) conversation(header http.Header) (c conversation, main bool) 
 			c.past = append(c.past, m.Content.acts()...)
 		}
 	}
-	class := header.Get("X-Claude-Code-Request-Class")
-	return c, len(c.tools) > 0 && (class == "" || class == "main")
+	class := header.Get("X-Claude-Code-Request-Class") // sent to the provider's own host only
+	return c, len(c.tools) > 0 && (class == "" || class == "main") && header.Get("X-Claude-Code-Agent-Id") == ""
 }
 
 func (r *messages) answer(w http.ResponseWriter, m move) {

@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,10 @@ type Step struct {
 	Read  string // read this file, with the shell if the agent has no tool for it
 	Shell string // run this command; ignored if Read is set
 	Say   string
+
+	// Tool calls any other tool by name, with Input. It outranks Read and Shell.
+	Tool  string
+	Input map[string]any
 }
 
 // Done is what the model says once the script has run out.
@@ -20,7 +25,7 @@ const Done = "Done."
 // aside answers requests that are no part of the conversation.
 const aside = "OK"
 
-func (s Step) calls() bool { return s.Read != "" || s.Shell != "" }
+func (s Step) calls() bool { return s.Read != "" || s.Shell != "" || s.Tool != "" }
 
 // A conversation is what a request shows of the agent and of the story so far.
 type conversation struct {
@@ -79,6 +84,11 @@ var (
 const codeModeTool = "exec"
 
 func (c conversation) callFor(step Step) call {
+	if step.Tool != "" {
+		arguments := object{}
+		maps.Copy(arguments, step.Input)
+		return call{name: step.Tool, arguments: arguments}
+	}
 	command := step.Shell
 	if step.Read != "" {
 		if t, ok := c.offered(readTools); ok {
