@@ -5,21 +5,20 @@
 package discover
 
 import (
-	"context"
 	"crypto/x509"
+	"fmt"
+	"slices"
+	"strings"
 
+	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
+	"drawbar/internal/plain"
 	"drawbar/internal/policy"
 	"drawbar/internal/vault"
 )
 
-// Host is the user's side of the sandbox.
-type Host struct {
-	Env  []string
-	Home string
-	// Project is the folder that the agent can write, if any. No program in it is run.
-	Project string
-}
+// Host is the user's environment and HOME, and the project, which is not trusted.
+type Host = host.Host
 
 // Extra is a [[credential]] entry of the settings.
 type Extra struct {
@@ -29,46 +28,84 @@ type Extra struct {
 
 // Found is what [Find] found.
 type Found struct {
-	Credentials []vault.Credential
+	Credentials []vault.Credential // ready for [vault.Open]
 	Providers   []Provider
 	Endpoints   []policy.Endpoint
 	Trust       []Trust
 	Problems    []string // for the person; safe to print
+
+	forges []forge
+	kube   *kubeconfig // the client's, but for its decoys and CA
 }
 
-// Trust is a cluster's own certificate authority, for that host only.
+// Trust is how a cluster's certificate is verified, for that host only.
 type Trust struct {
 	Host       flow.HostPattern
 	Roots      []*x509.Certificate // none means the usual roots
 	ServerName string              // the name to verify, if it is not the host's
 }
 
-// A Provider is a model provider's host, or part of one.
-type Provider struct {
-	Host  flow.HostPattern
-	Paths []string // prefixes; none means every path
+// Find looks through the host's environment and files. It runs no program.
+func Find(h Host, extra []Extra) *Found {
+	f := &Found{}
+	f.findModels(h)
+	f.findGitHub(h)
+	f.findClusters(h)
+	f.findExtra(h, extra)
+	return f
 }
 
-// Matches reports whether r goes to the provider.
-func (p Provider) Matches(r *flow.Request) bool { return false }
+func (f *Found) findExtra(h Host, extra []Extra) {
+	var names []string
+	hosts := map[string]flow.Hosts{}
+	for _, entry := range extra {
+		if !slices.Contains(names, entry.Env) {
+			names = append(names, entry.Env)
+		}
+		hosts[entry.Env] = append(hosts[entry.Env], entry.Hosts...)
+	}
+	for _, name := range names {
+		c := vault.Credential{Name: name, Env: []string{name}, Hosts: hosts[name], Custom: true}
+		value := h.Getenv(name)
+		if strings.TrimSpace(value) == "" {
+			f.problem("[[credential]] names %s, which is not set", name)
+		}
+		// A well-known variable keeps its stricter rules on its well-known hosts.
+		if f.has(name) {
+			c.Name, c.Env = name+" ([[credential]])", nil
+		}
+		f.add(c, value)
+	}
+}
 
-// Find looks through the host's environment and files.
-func Find(h Host, extra []Extra) *Found { return &Found{} }
+// add keeps c, with value as its secret, and reports whether there is such a credential.
+func (f *Found) add(c vault.Credential, value string) bool {
+	// A value read from a file with CRLF line ends keeps its CR.
+	if value = strings.TrimSpace(value); value == "" {
+		return false
+	}
+	c.Secret = vault.NewSecret(value)
+	if err := c.Check(); err != nil {
+		f.problem("%v", err)
+		return false
+	}
+	f.Credentials = append(f.Credentials, c)
+	return true
+}
 
-// Kubeconfig returns a kubeconfig for the client, or nil if the user has none.
-func (f *Found) Kubeconfig(v *vault.Vault, caPEM []byte) []byte { return nil }
+func (f *Found) has(name string) bool {
+	return slices.ContainsFunc(f.Credentials, func(c vault.Credential) bool { return c.Name == name })
+}
 
-// GitEnv returns the variables that make git log in to GitHub with the decoy.
-func (f *Found) GitEnv(v *vault.Vault) []string { return nil }
+func (f *Found) problem(format string, args ...any) {
+	f.Problems = append(f.Problems, plain.Line(fmt.Sprintf(format, args...)))
+}
 
-// Registries knows the package registries that the user's own tools name.
-type Registries struct{}
-
-// NewRegistries asks nothing yet.
-func NewRegistries(h Host) *Registries { return &Registries{} }
-
-// Reads reports whether req is a plain read of one of the registries.
-func (r *Registries) Reads(ctx context.Context, req *flow.Request) bool { return false }
-
-// Env returns the variables that point the sandbox's tools at the user's registries.
-func (r *Registries) Env() []string { return nil }
+// https returns a pattern for port 443 of each host.
+func https(names ...string) flow.Hosts {
+	hosts := make(flow.Hosts, len(names))
+	for i, name := range names {
+		hosts[i] = flow.HostPattern{Host: name, Port: 443}
+	}
+	return hosts
+}

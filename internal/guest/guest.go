@@ -2,17 +2,19 @@
 // toolchains and the user's own settings. All three are allow-lists, and none holds a credential.
 package guest
 
-// Environ returns the harmless part of host, and the variables named in pass.
-func Environ(host, pass []string) []string { return nil }
+import "drawbar/internal/discover/host"
+
+// Host is the user's environment and HOME, and the project, which is not trusted.
+type Host = host.Host
+
+// Environ returns the harmless part of env, and the variables named in pass.
+func Environ(env, pass []string) []string { return nil }
 
 // ProxyEnv returns the variables that send clients through the proxy and make them accept its CA.
 func ProxyEnv(proxyURL, caFile, bundleFile, javaTrustStore string) []string { return nil }
 
 // Toolchains returns the host paths to bind read-only, each at its own path.
-func Toolchains(home string, env []string, command string) []string { return nil }
-
-// ToolchainEnv returns the variables that those toolchains need beside a private HOME.
-func ToolchainEnv(home string, env []string) []string { return nil }
+func Toolchains(h Host, command string) []string { return nil }
 
 // Seed is what is left to do after [SeedHome].
 type Seed struct {
@@ -20,5 +22,5 @@ type Seed struct {
 	Problems []string // for the person; safe to print
 }
 
-// SeedHome brings the user's own settings into privateHome, which the sandbox sees at hostHome.
-func SeedHome(hostHome, privateHome string) (Seed, error) { return Seed{}, nil }
+// SeedHome brings the user's own settings into privateHome, which the sandbox sees at h.Home.
+func SeedHome(h Host, privateHome string) (Seed, error) { return Seed{}, nil }

@@ -1,0 +1,55 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const runLimit = 10 * time.Second
+
+// Run returns the output of one of the user's own tools, within a time limit.
+// The tool runs on the host, so neither it, nor its working folder, nor any path
+// in its environment is in the project. The error wraps [exec.ErrNotFound] if there is no such tool.
+func (h Host) Run(env []string, name string, args ...string) ([]byte, error) {
+	dirs := slices.DeleteFunc(h.Path(), h.InProject)
+	found := slices.IndexFunc(dirs, func(dir string) bool {
+		return IsProgram(filepath.Join(dir, name)) && !h.InProject(filepath.Join(dir, name))
+	})
+	if found < 0 {
+		return nil, fmt.Errorf("run %s: %w", name, exec.ErrNotFound)
+	}
+
+	ctx, cancel := context.WithTimeout(context.Background(), runLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, filepath.Join(dirs[found], name), args...)
+	cmd.Dir = "/" // tools look for settings in every folder above their own
+	cmd.WaitDelay = time.Second
+	cmd.Env = slices.Concat(slices.DeleteFunc(slices.Clone(h.Env), h.namesProject),
+		[]string{"HOME=" + h.Dir("", ""), "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))}, env)
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", name, err)
+	}
+	return output, nil
+}
+
+// namesProject catches the likes of NODE_OPTIONS=--require=PATH and VIRTUAL_ENV.
+func (h Host) namesProject(variable string) bool {
+	if h.Project != "" && strings.Contains(variable, h.Project) {
+		return true
+	}
+	words := strings.FieldsFunc(variable, func(r rune) bool { return strings.ContainsRune("=: \"'", r) })
+	return slices.ContainsFunc(words, func(word string) bool { return filepath.IsAbs(word) && h.InProject(word) })
+}
+
+// IsProgram reports whether path leads to an executable file.
+func IsProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}

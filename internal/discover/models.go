@@ -1,0 +1,117 @@
+package discover
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"drawbar/internal/discover/host"
+	"drawbar/internal/flow"
+	"drawbar/internal/vault"
+)
+
+// findModels finds model providers and their keys, in the environment and in the
+// user's own settings for Claude Code and Codex.
+func (f *Found) findModels(h Host) {
+	claude := f.claudeEnv(h)
+	// A key goes where the user's own client would send it.
+	bases := map[string][]base{}
+	for _, v := range vendors {
+		for _, name := range v.baseURLs {
+			for _, text := range slices.Compact([]string{h.Getenv(name), claude[name]}) {
+				f.addBase(bases, name, text, v.keys...)
+			}
+		}
+	}
+	f.addCodexBases(bases, h)
+
+	credentials := map[string]vault.Credential{}
+	for _, v := range vendors {
+		hosts := https(v.also...)
+		for _, s := range v.api {
+			hosts = append(hosts, https(s.host)...)
+		}
+		for _, s := range slices.Concat(v.api, v.login) {
+			f.Providers = append(f.Providers, Provider{Host: https(s.host)[0], Paths: s.paths})
+		}
+		for _, name := range v.keys {
+			credentials[name] = vault.Credential{Hosts: slices.Clip(hosts), Query: v.query}
+		}
+	}
+	for name, list := range bases {
+		c := credentials[name]
+		for _, b := range list {
+			if b.target.TLS {
+				c.Hosts = append(c.Hosts, flow.Exactly(b.target))
+			} else {
+				c.UnsafePlainHosts = append(c.UnsafePlainHosts, flow.Exactly(b.target))
+			}
+		}
+		credentials[name] = c
+	}
+	for _, name := range slices.Sorted(maps.Keys(credentials)) {
+		c := credentials[name]
+		c.Name, c.Env = name, []string{name}
+		f.add(c, cmp.Or(claude[name], h.Getenv(name))) // Claude Code prefers its settings too
+	}
+}
+
+// addBase makes a base URL a provider, and one of the hosts of each key.
+func (f *Found) addBase(bases map[string][]base, setting, text string, keys ...string) {
+	if text == "" {
+		return
+	}
+	b, err := parseBase(text)
+	if err != nil {
+		f.problem("%s is ignored: %v", setting, err)
+		return
+	}
+	f.Providers = append(f.Providers, b.provider())
+	for _, key := range keys {
+		if key != "" {
+			bases[key] = append(bases[key], b)
+		}
+	}
+}
+
+// claudeEnv returns the env block of the user's Claude Code settings, where
+// gateways tell people to put their base URL and token.
+func (f *Found) claudeEnv(h Host) map[string]string {
+	var settings struct{ Env map[string]any }
+	f.load(h, filepath.Join(h.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"), host.DecodeJSON, &settings)
+	env := map[string]string{}
+	for name, value := range settings.Env {
+		env[name], _ = value.(string)
+	}
+	return env
+}
+
+func (f *Found) addCodexBases(bases map[string][]base, h Host) {
+	var config struct {
+		BaseURL   string `toml:"openai_base_url"`
+		Providers map[string]struct {
+			BaseURL string `toml:"base_url"`
+			EnvKey  string `toml:"env_key"`
+		} `toml:"model_providers"`
+	}
+	f.load(h, filepath.Join(h.Dir("CODEX_HOME", ".codex"), "config.toml"), host.DecodeTOML, &config)
+	f.addBase(bases, "Codex's openai_base_url", config.BaseURL, "OPENAI_API_KEY", "CODEX_API_KEY")
+	for _, name := range slices.Sorted(maps.Keys(config.Providers)) {
+		provider := config.Providers[name]
+		f.addBase(bases, "Codex's model_providers."+name, provider.BaseURL, provider.EnvKey)
+	}
+}
+
+// load reads a file that says where credentials go, unless an agent could have written it.
+func (f *Found) load(h Host, path string, decode func([]byte, any) error, value any) bool {
+	if h.InProject(path) {
+		f.problem("%q is ignored: it is in the project, where the agent could change it", path)
+		return false
+	}
+	if err := host.Load(path, decode, value); err != nil {
+		f.problem("%v", err)
+		return false
+	}
+	return true
+}
