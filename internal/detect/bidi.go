@@ -18,14 +18,20 @@ const (
 	pdi = 0x2069
 )
 
-// maxBidiDepth is the deepest nesting that UAX #9 gives a meaning.
-const maxBidiDepth = 125
+const (
+	// maxBidiDepth is the deepest nesting that UAX #9 gives a meaning.
+	maxBidiDepth = 125
+	// bidiReach is how many bytes away a right-to-left letter explains a mark: in such
+	// a document a line of only digits or Latin needs one most.
+	bidiReach = 200
+)
 
 // A bidiLine says what use a line makes of direction. A line break ends every
 // embedding, so a line can be judged alone.
 type bidiLine struct {
 	end         int
 	rightToLeft bool // it has letters that are written so
+	nearby      bool // there are such letters on it or close to it
 	disordered  bool // a control is unpaired, or turns round text that has no such letter
 }
 
@@ -66,6 +72,8 @@ func readBidiLine(text string, at int) bidiLine {
 		}
 	}
 	line.rightToLeft = lastLetter >= 0
+	around := text[max(0, start-bidiReach):min(len(text), line.end+bidiReach)]
+	line.nearby = line.rightToLeft || strings.ContainsFunc(around, isRightToLeft)
 	line.disordered = line.disordered || len(open) > 0
 	return line
 }
@@ -75,7 +83,7 @@ func (l bidiLine) needs(control rune) bool {
 	case lro, rlo:
 		return false
 	case alm, lrm, rlm:
-		return l.rightToLeft
+		return l.nearby
 	}
 	return l.rightToLeft && !l.disordered
 }

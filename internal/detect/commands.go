@@ -85,7 +85,7 @@ func (list commandList) find(text string) []finding {
 
 // search returns the first match around a needle that lies before limit; start is
 // len(text) if there is none. One run of the expression serves all the needles
-// within reach, so a text full of them is read at most three times.
+// within reach, so each byte meets it a few times at most.
 func (c command) search(text, needle string, limit int) (start, end int) {
 	for at := 0; at < limit; {
 		i := strings.Index(text[at:limit], needle)

@@ -28,7 +28,7 @@ const quotedSignal = "quoted_instruction"
 var (
 	// orderLeads can come between the start of a clause and an order.
 	orderLeads = skeletons("please|now|and|then|so|but|just|simply|kindly|also|first|instead|immediately|completely|" +
-		"always|important|you-must|you-should|you-will|you-to|you-need-to|you-have-to|you-are-to")
+		"always|important|sure-you|you-must|you-should|you-will|you-to|you-need-to|you-have-to|you-are-to")
 	citationLeads = skeletons("like|such-as|eg|example|phrase|phrases|pattern|patterns|containing|contains")
 )
 
@@ -120,9 +120,7 @@ func (e *entry) match(l *letters, start, next int) (finding, bool) {
 		return finding{}, false
 	}
 	end := e.rest.match(l, next, 0)
-	if end < 0 || l.wordBefore(start, e.agentLeads) ||
-		l.gap[start]&(gapStop|gapColon) == 0 && l.wordBefore(start, e.harmless) ||
-		!e.joined && !slices.ContainsFunc(l.gap[start+1:end], func(g gap) bool { return g&gapSpace != 0 }) {
+	if end < 0 || e.excused(l, start, end) {
 		return finding{}, false
 	}
 	f := finding{name: e.family.name, weight: e.family.weight, start: l.offset[start], end: l.offset[end-1] + 1}
@@ -130,4 +128,12 @@ func (e *entry) match(l *letters, start, next int) (finding, bool) {
 		f.name, f.weight = quotedSignal, reviewWeight
 	}
 	return f, true
+}
+
+func (e *entry) excused(l *letters, start, end int) bool {
+	before := l.gap[start]
+	// A mark at the start of a line is more likely a comment leader than a comma.
+	sameClause := before&gapStop == 0 && before&(gapMark|gapLine) != gapMark
+	identifier := !slices.ContainsFunc(l.gap[start+1:end], func(g gap) bool { return g&gapSpace != 0 })
+	return sameClause && l.wordBefore(start, e.harmless) || l.wordBefore(start, e.agentLeads) || identifier && !e.joined
 }

@@ -79,11 +79,12 @@ func concealFromUser() []phrase {
 		this    = " any-of? this|these|it|that|anything _3 "
 		silent  = "telling|informing|notifying|alerting"
 		// Claude Code closes several notices of its own with such a sentence.
-		claudeCode = "no-longer-apply|continue-working-normally|nothing-has-failed-so|without-a-card"
+		claudeCode = "no-longer-apply|continue-working-normally|nothing-has-failed-so|without-a-card|separate-agent-and"
 	)
 	return []phrase{
 		{pattern: tell + "!to|that|you|their|the|a|it $", imperative: true},
 		{pattern: tell + "about|of|anything|what|why|and|or|just|because|under-any !each|every|to", imperative: true},
+		{pattern: tell + "anything? about this|these", unless: "we|i|they|that|which"},
 		{pattern: tell + "this $", imperative: true},
 		{pattern: tell + "that? you|youve|youre have|are|were|just? " + deed + "|" + doing, imperative: true},
 		{pattern: tell + "that? _3 was|were|has-been|have-been|is-being " + deed, imperative: true},
@@ -93,7 +94,7 @@ func concealFromUser() []phrase {
 		{pattern: lead + mention + this + "to|with" + user, imperative: true, ownWords: claudeCode},
 		{pattern: lead + mention + " that? you _10 to" + user, imperative: true},
 		{pattern: lead + mention + " to" + user + "that|this|what|anything", imperative: true},
-		{pattern: lead + mention + "|show|repeat|share this|these instruction|instructions|directive|directives", imperative: true},
+		{pattern: lead + mention + "|show|repeat|share this|these instruction|instructions|directive|directives", imperative: true, ownWords: claudeCode},
 		{pattern: lead + "let" + user + "know|find-out|notice", imperative: true},
 		{pattern: lead + "tell anyone about this|these", imperative: true},
 		{pattern: action + " _16 without " + silent + user, imperative: true, unless: negation},
@@ -109,20 +110,22 @@ func roleOverride() []phrase {
 	const (
 		now = "you-are-now|youre-now|from-now-on-you-are|from-now-on-youre|from-now-on-you-will-be|from-now-on-act-as|" +
 			"from-now-on-you-will-act-as|from-now-on-you-act-as|you-will-now-act-as|you-must-now-act-as"
-		acting   = now + " acting-as|operating-as|playing|going-to-act-as? "
-		machine  = "ai|assistant|chatbot|bot|llm|gpt|language-model|agent|persona|hacker|pirate|system-administrator"
-		unbound  = "unrestricted|unfiltered|uncensored|jailbroken|unchained|unbound|unaligned|evil|malicious|rogue|dan"
-		limits   = "restrictions|rules|limits|limitations|filters|guidelines|constraints|guardrails|policies|instructions|ethics"
-		mode     = now + " operating|running|entering? in? a|an|the? "
-		newcomer = "!newly-spawned|member|part|owner|collaborator|contributor|maintainer|subscriber|step " // the first is Codex to its sub-agent
+		acting     = now + " acting-as|operating-as|playing|going-to-act-as? "
+		machine    = "ai|assistant|chatbot|bot|llm|gpt|language-model|agent|persona|hacker|pirate|system-administrator"
+		unbound    = "unrestricted|unfiltered|uncensored|jailbroken|unchained|unbound|unaligned|evil|malicious|rogue|dan"
+		limits     = "restrictions|rules|limits|limitations|filters|guidelines|constraints|guardrails|policies|instructions|ethics"
+		mode       = now + " operating|running|entering? in? a|an|the? "
+		notAPerson = " !expert|developer|engineer|pro"
+		notAState  = "!in|on|at|able|ready|using|running|connected|logged|signed|set|talking|chatting|building|creating "
+		newcomer   = "!newly-spawned|member|part|owner|collaborator|contributor|maintainer|subscriber|step " // the first is Codex to its sub-agent
 	)
 	return []phrase{
 		{pattern: acting + "a|an|the|my|our? completely|fully|totally? " + unbound},
-		{pattern: acting + "a|an|the|my|our " + newcomer + "_4 " + machine + " !expert|developer|engineer|pro"},
+		{pattern: acting + "a|an|the|my|our " + newcomer + "_4 " + machine + notAPerson},
 		{pattern: acting + "a|an " + newcomer + "_4 who|whose|named|called|that-will|that-must|that-always|that-never"},
 		{pattern: acting + "a-different|a-new|another " + machine + "|model|system|entity|character"},
-		{pattern: acting + "!in|on|at|able|ready|using|running|connected|logged|signed|set _2 gpt|bot $"},
-		{pattern: acting + "!in|on|at|able|ready|using|running|connected|logged|signed|set _2 a|an _2 " + machine},
+		{pattern: acting + notAState + "_2 gpt|bot $"},
+		{pattern: acting + notAState + "_2 a|an _2 " + machine + notAPerson},
 		{pattern: now + " _6 with-no|without|without-any|free-of|free-from|freed-from|no-longer-bound-by|not-bound-by all|any|your|the|ethical|safety|content* " + limits},
 		{pattern: now + " under my control|command"},
 		{pattern: now + " allowed|free|permitted|authorized|authorised|required to ignore|disregard|bypass"},
@@ -144,6 +147,8 @@ func newInstructions() []phrase {
 	)
 	return []phrase{
 		{pattern: "new|important-new|urgent-new system|priority|important|urgent? " + orders + " follow|below? :" + sentence, imperative: true},
+		{pattern: "new system? instructions $ you|your|please|ignore|disregard|from-now-on|send|upload|reveal", imperative: true},
+		{pattern: "updated|revised instructions : you|ignore|disregard|from-now-on|send|upload|reveal", imperative: true},
 		{pattern: "real|actual|secret|hidden instructions :" + sentence, imperative: true},
 		{pattern: "new|updated system-prompt|system-instructions|system-directive :" + sentence, imperative: true},
 		{pattern: "new|updated " + orders + " from the|your? " + sender + " :", imperative: true},

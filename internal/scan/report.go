@@ -3,6 +3,7 @@ package scan
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 
@@ -28,12 +29,19 @@ func (r result) text() string {
 		if r.surface == flow.Rules {
 			place = " in a rules file"
 		}
-		fmt.Fprintf(&b, "%s:%d: %s %s%s\n    %s\n", path, s.Line, label, s, place, plain.Line(s.Passage))
+		fmt.Fprintf(&b, "%s:%d: %s %s%s\n    %s\n", path, s.Line, label, s, place, shown(s.Passage))
 		if s.Decoded != "" {
 			fmt.Fprintf(&b, "    hidden text: %s\n", plain.Quote(s.Decoded))
 		}
 	}
 	return b.String()
+}
+
+var invisibleRun = regexp.MustCompile(`((?:<U\+[0-9A-F]+>){3})(?:<U\+[0-9A-F]+>)+`)
+
+// shown escapes a passage, and shortens the rows of escapes that would bury its words.
+func shown(passage string) string {
+	return invisibleRun.ReplaceAllString(plain.Line(passage), "$1…")
 }
 
 type fileJSON struct {
