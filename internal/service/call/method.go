@@ -1,0 +1,130 @@
+package call
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"drawbar/internal/flow"
+)
+
+// ByMethod returns the effect that HTTP promises for method.
+func ByMethod(method string) flow.Effect {
+	switch {
+	case method == http.MethodGet, method == http.MethodHead, method == http.MethodOptions:
+		return flow.Read
+	case strings.EqualFold(method, http.MethodDelete):
+		return flow.Destructive
+	}
+	return flow.Write
+}
+
+var overrideHeaders = []string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Override"}
+
+// Methods returns r's method, and then each other one that an override header
+// or a _method parameter in the URL asks for. A service classes the call under
+// all of them and keeps the worst, so an override can never lower the class.
+func Methods(r *flow.Request) []string {
+	methods := []string{r.Method}
+	for _, name := range overrideHeaders {
+		for _, value := range r.Header[name] {
+			methods = withMethods(methods, strings.Split(value, ","))
+		}
+	}
+	return withMethods(methods, FormValues(r.URL.RawQuery, "_method"))
+}
+
+// FormMethods is [Methods] for servers that, like Rails, also take _method
+// from a posted form. It reads a form of at most limit bytes.
+func FormMethods(r *flow.Request, limit int64) ([]string, error) {
+	methods, mediaType := Methods(r), MediaType(r)
+	inParts := strings.HasPrefix(mediaType, "multipart/")
+	if r.Method != http.MethodPost || !inParts && !MayBeForm(r) {
+		return methods, nil
+	}
+	content, err := r.Body.Bytes(limit)
+	if err != nil {
+		return methods, err
+	}
+	if !inParts {
+		return withMethods(methods, FormValues(string(content), "_method")), nil
+	}
+	values, err := partValues(content, r.Header.Get("Content-Type"), "_method")
+	if err != nil {
+		return methods, fmt.Errorf("read the multipart form: %w", err)
+	}
+	return withMethods(methods, values), nil
+}
+
+var knownMethods = []string{
+	http.MethodGet, http.MethodHead, http.MethodOptions,
+	http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+}
+
+// withMethods leaves out words that are no method: servers ignore them.
+func withMethods(methods, more []string) []string {
+	for _, method := range more {
+		method = strings.ToUpper(strings.TrimSpace(method))
+		if slices.Contains(knownMethods, method) && !slices.Contains(methods, method) {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
+
+// FormValues returns every value that some server might find under name in a
+// query or URL-encoded form. Unlike [url.ParseQuery] it also splits at ";" and
+// keeps what is badly escaped, so use it to raise a class, never to lower one.
+func FormValues(form, name string) []string {
+	var values []string
+	for pair := range strings.FieldsFuncSeq(form, func(r rune) bool { return r == '&' || r == ';' }) {
+		key, value, _ := strings.Cut(pair, "=")
+		// Rack reads "[name]" and " name" as name.
+		if strings.Trim(unescape(key), "[] ") == name {
+			values = append(values, unescape(value))
+		}
+	}
+	return values
+}
+
+func unescape(text string) string {
+	if decoded, err := url.QueryUnescape(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+func partValues(content []byte, contentType, name string) ([]string, error) {
+	_, params, err := mime.ParseMediaType(contentType)
+	if err != nil {
+		return nil, err
+	}
+	var values []string
+	parts := multipart.NewReader(bytes.NewReader(content), params["boundary"])
+	for {
+		part, err := parts.NextRawPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a form cut short
+			return values, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if part.FormName() == "" {
+			return nil, errors.New("a part has no name")
+		}
+		if part.FormName() == name {
+			value, err := io.ReadAll(part)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, string(value))
+		}
+	}
+}
