@@ -3,7 +3,6 @@ package git
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"drawbar/internal/flow"
@@ -44,42 +43,4 @@ func firstLine(body flow.Body) (string, error) {
 		return "", errors.New("it starts with no command")
 	}
 	return line, nil
-}
-
-func expectEnd(stream io.Reader) error {
-	_, err := io.ReadFull(stream, make([]byte, 1))
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil
-	case err == nil:
-		return errors.New("data follows an empty request")
-	}
-	return err
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-// A cappedReader fails with err, rather than ending, once it has given left bytes.
-type cappedReader struct {
-	source io.Reader
-	left   int64
-	err    error
-}
-
-func (c *cappedReader) Read(p []byte) (int, error) {
-	if c.left <= 0 {
-		return 0, c.err
-	}
-	n, err := c.source.Read(p[:min(int64(len(p)), c.left)])
-	c.left -= int64(n)
-	return n, err
-}
-
-func tooLarge(what, limit string, args ...any) error {
-	return fmt.Errorf("%s is %w: the limit is %s", what, flow.ErrTooLarge, fmt.Sprintf(limit, args...))
 }

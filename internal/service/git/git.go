@@ -7,11 +7,14 @@
 package git
 
 import (
+	"errors"
 	"net/http"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
 )
+
+var errAmbiguous = errors.New("servers differ on which repository or method this request names")
 
 // Service implements [flow.Service].
 type Service struct{}
@@ -29,7 +32,12 @@ func (Service) Match(r *flow.Request) flow.Match {
 
 // Inspect implements [flow.Service].
 func (Service) Inspect(r *flow.Request) []flow.Operation {
-	switch rt := routeOf(r); rt.call {
+	rt := routeOf(r)
+	if rt.ambiguous {
+		// The request as sent is a scope that no repository's grant covers.
+		return []flow.Operation{{Effect: flow.Destructive, Summary: requestLine(r), Scope: r.Line(), Unread: errAmbiguous}}
+	}
+	switch rt.call {
 	case listRefs:
 		return []flow.Operation{rt.repo.operation(flow.Read, "list the refs of "+rt.repo.name)}
 	case fetchObjects:

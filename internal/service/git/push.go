@@ -2,7 +2,6 @@ package git
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -24,10 +23,7 @@ const (
 	maxProbed = 16
 )
 
-var (
-	errDecoded   = tooLarge("the push", "%d MiB when it has a Content-Encoding", maxDecoded>>20)
-	errAmbiguous = errors.New("servers differ on which repository or method this push names")
-)
+var errDecoded = tooLarge("the push", "%d MiB when it has a Content-Encoding", maxDecoded>>20)
 
 // A push is one request to git-receive-pack.
 type push struct {
@@ -43,10 +39,6 @@ type push struct {
 }
 
 func inspectPush(r *flow.Request, rt route) []flow.Operation {
-	if rt.ambiguous {
-		// The path as sent is a scope that no repository's grant covers.
-		return []flow.Operation{{Effect: flow.Destructive, Summary: requestLine(r), Scope: r.Line(), Unread: errAmbiguous}}
-	}
 	p, err := readPush(r, rt.repo)
 	switch {
 	case err != nil:

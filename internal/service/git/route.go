@@ -26,19 +26,23 @@ type route struct {
 	lfs  []string // the segments below the LFS root
 	// shared is set for a push that another handler might take. It is never a read.
 	shared bool
-	// ambiguous is set for a push whose method or repository depends on the server.
+	// ambiguous is set for a change whose method or repository depends on the server.
 	ambiguous bool
 }
 
 // routeOf is wide for pushes and narrow for the rest. A push that we miss goes
 // unguarded, while anything else that we take for git could pass as a read.
 func routeOf(r *flow.Request) route {
-	segments := strings.FieldsFunc(r.URL.Path, func(c rune) bool { return c == '/' })
+	segments := split(r.URL.Path)
 	if rt, ok := pushRoute(r, segments); ok {
 		return rt
 	}
 	rt, depth := otherRoute(r, segments)
-	if rt.call == noCall || overridesMethod(r) || ambiguousPath(r, segments, depth) || inForgeAPI(r.Target, segments[:depth]) {
+	if rt.call == noCall || inForgeAPI(r.Target, segments[:depth]) {
+		return route{}
+	}
+	rt.ambiguous = overridesMethod(r) || ambiguousPath(r, segments, depth)
+	if rt.ambiguous && (rt.call != callLFS || isGet(r)) {
 		return route{}
 	}
 	rt.repo = repositoryAt(r.Target, segments[:depth])
@@ -54,10 +58,10 @@ func pushRoute(r *flow.Request, segments []string) (route, bool) {
 	depth := len(segments) - 1
 	if depth < 0 || segments[depth] != "git-receive-pack" || ambiguousPath(r, segments, depth) {
 		// Some servers fold case, resolve dot segments, or drop ";parameters" and ".formats".
-		last := strings.ToLower(path.Base(path.Clean(strings.ReplaceAll(r.URL.Path, `\`, "/"))))
-		rest, named := strings.CutPrefix(last, "git-receive-pack")
+		folder, last := path.Split(path.Clean(strings.ReplaceAll(r.URL.Path, `\`, "/")))
+		rest, named := strings.CutPrefix(strings.ToLower(last), "git-receive-pack")
 		named = named && (rest == "" || strings.ContainsAny(rest[:1], ";. \x00\n"))
-		return route{call: pushRefs, ambiguous: true}, typed || named
+		return route{call: pushRefs, ambiguous: true}, typed || named && !inForgeAPI(r.Target, split(folder))
 	}
 	inAPI := inForgeAPI(r.Target, segments[:depth])
 	return route{
@@ -92,6 +96,10 @@ func otherRoute(r *flow.Request, segments []string) (route, int) {
 	return route{}, 0
 }
 
+func split(path string) []string {
+	return strings.FieldsFunc(path, func(c rune) bool { return c == '/' })
+}
+
 func isGet(r *flow.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
 // hasType compares exactly, as git http-backend does.
@@ -121,7 +129,7 @@ func ambiguousPath(r *flow.Request, segments []string, depth int) bool {
 	if escaped < 0 {
 		return false
 	}
-	after := strings.FieldsFunc(r.URL.RawPath[escaped:], func(c rune) bool { return c == '/' })[1:]
+	after := split(r.URL.RawPath[escaped:])[1:]
 	return len(after) < len(segments)-depth
 }
 
