@@ -22,11 +22,10 @@ type value struct {
 	byKey  map[string]*value
 }
 
+// maxKeys bounds the decoder's time, which grows with the square of a table's keys.
+const maxKeys = 5000
+
 func parse(text []byte) (*value, error) {
-	// Only the decoder checks all of TOML's rules, such as that no key is set twice.
-	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
-		return nil, syntaxProblem(text, err)
-	}
 	var b builder
 	for offset, c := range text {
 		if c == '\n' {
@@ -47,11 +46,21 @@ func parse(text []byte) (*value, error) {
 		default:
 			table = b.descend(root, node)
 		}
+		if b.keys > maxKeys {
+			return nil, &problem{line: b.lastLine, message: fmt.Sprintf("the file has more than the limit of %d keys", maxKeys)}
+		}
+	}
+	// Only the decoder checks all of TOML's rules, such as that no key is set twice.
+	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
+		return nil, syntaxProblem(text, err)
 	}
 	return root, parser.Error()
 }
 
-type builder struct{ lineEnds []uint32 }
+type builder struct {
+	lineEnds       []uint32
+	keys, lastLine int
+}
 
 // line returns the line that node starts on. The parser gives a list no position.
 func (b *builder) line(node *unstable.Node, otherwise int) int {
@@ -65,7 +74,7 @@ func (b *builder) line(node *unstable.Node, otherwise int) int {
 // descend follows node's dotted key from v, and makes what is missing.
 func (b *builder) descend(v *value, node *unstable.Node) *value {
 	for keys := node.Key(); keys.Next(); {
-		if v.kind == unstable.Array {
+		if v.kind == unstable.Array && len(v.items) > 0 {
 			v = v.items[len(v.items)-1] // a header below [[name]] means its latest table
 		}
 		key := string(keys.Node().Data)
@@ -73,7 +82,8 @@ func (b *builder) descend(v *value, node *unstable.Node) *value {
 			v.byKey = map[string]*value{}
 		}
 		if v.byKey[key] == nil {
-			v.byKey[key] = v.add(key, b.line(keys.Node(), v.line))
+			b.keys, b.lastLine = b.keys+1, b.line(keys.Node(), v.line)
+			v.byKey[key] = v.add(key, b.lastLine)
 		}
 		v = v.byKey[key]
 	}

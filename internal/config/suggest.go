@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"drawbar/internal/plain"
 )
@@ -13,7 +14,8 @@ import (
 func unknownKey(v *value, here []field, tables []table) *problem {
 	p := v.problem("unknown key")
 	key, distance := nearest(v.key, keysOf(here))
-	p = p.withHint("the nearest key is %q; the keys here are %s", key, strings.Join(keysOf(here), ", "))
+	all := strings.Join(keysOf(here), ", ")
+	p = p.withHint("the nearest key is %q; the keys here are %s", key, all)
 	if distance <= len(key)/3 {
 		p = p.withHint("did you mean %q?", key)
 	}
@@ -28,6 +30,7 @@ func unknownKey(v *value, here []field, tables []table) *problem {
 		}
 		other, d := nearest(v.key, keysOf(t.fields))
 		switch {
+		case d > 0 && v.kind == unstable.Table: // [detection] is no misplaced on_detection
 		case d < distance && d <= len(other)/3:
 			key, distance, homes = other, d, []string{t.header}
 		case d == distance && other == key && homes != nil:
@@ -35,7 +38,7 @@ func unknownKey(v *value, here []field, tables []table) *problem {
 		}
 	}
 	if homes != nil {
-		return p.withHint("%q belongs under %s", key, strings.Join(homes, " or "))
+		return p.withHint("%q belongs under %s; the keys here are %s", key, strings.Join(homes, " or "), all)
 	}
 	return p
 }

@@ -23,6 +23,9 @@ func syntaxProblem(text []byte, err error) *problem {
 	}
 	var column int
 	p.line, column = decodeErr.Position()
+	if strings.Contains(p.message, " already ") {
+		return p.withHint("a key or a table may appear only once: merge the two")
+	}
 	lines := bytes.SplitN(text, []byte("\n"), p.line+1)
 	line := strings.TrimSuffix(string(lines[min(p.line, len(lines))-1]), "\r")
 	at, _ := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
@@ -39,7 +42,7 @@ func syntaxProblem(text []byte, err error) *problem {
 func likelyCause(line string, at rune) (cause, hint string) {
 	code, _, _ := strings.Cut(strings.TrimSpace(line), "#")
 	_, assigned, _ := strings.Cut(code, "=")
-	assigned = strings.TrimLeft(assigned, " \t[")
+	assigned = strings.Trim(assigned, " \t[]")
 	switch {
 	case strings.Contains(line, "\x00"):
 		return "the line has NUL bytes, as in UTF-16 with no byte order mark", "save the file as UTF-8"
@@ -53,6 +56,8 @@ func likelyCause(line string, at rune) (cause, hint string) {
 		return fmt.Sprintf("the line has the character %U (%s)", at, strings.ToLower(runenames.Name(at))), "delete it, or retype it in ASCII"
 	case strings.HasPrefix(code, "[workspace.") && !strings.ContainsAny(code, `"'`):
 		return "", `a folder goes in quotes, as in [workspace."~/src/shop".guardrails]`
+	case strings.HasPrefix(code, "```"):
+		return "the line is a Markdown code fence", "delete it, and the one that closes it"
 	case strings.HasPrefix(code, ";") || strings.HasPrefix(code, "//"):
 		return "", "a comment starts with #"
 	case assigned != "" && !strings.ContainsAny(assigned, `"'{`):

@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/plain"
 )
 
 // A reader checks a value and converts it.
@@ -74,7 +75,7 @@ func oneOf[T ~string](choices ...T) reader[T] {
 			return "", v.want(all)
 		}
 		// In ASCII, so that a dash from a word processor shows as one.
-		p := v.problem("expected %s, found %+.40q", all, v.text)
+		p := v.problem("expected %s, found %s", all, strconv.QuoteToASCII(plain.Clip(v.text, 40)))
 		if choice, distance := nearest(v.text, choices); distance <= len(choice)/3 {
 			p = p.withHint("did you mean %q?", choice)
 		}

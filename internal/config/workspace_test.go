@@ -1,0 +1,79 @@
+package config
+
+import (
+	"os"
+	"testing"
+)
+
+const nestedWorkspaces = `
+[workspace."~/src/shop/api".guardrails]
+github = "off"
+
+[workspace."~/src/shop"]
+guardrails = { github = "read-only", kubernetes = "read-only" }
+flow.rule_of_two = "block"
+
+[guardrails]
+github = "ask"
+aws = "block-destructive"
+`
+
+func TestTheInnermostWorkspaceWinsKeyByKey(t *testing.T) {
+	h := newHome(t)
+	const general, shop = "[map[aws:block-destructive github:ask] []]", "[map[aws:block-destructive github:read-only kubernetes:read-only] [flow]]"
+	for workspace, expected := range map[string]string{
+		"src": general, "src/shopping": general, "src/shop": shop, "src/shop/..web": shop,
+		"src/shop/api/v2": "[map[aws:block-destructive github:off kubernetes:read-only] [flow]]",
+	} {
+		s := h.load(t, nestedWorkspaces, workspace)
+		want(t, []any{s.Rules.Modes, s.Unenforced}, expected)
+	}
+}
+
+func TestAWorkspaceIsKnownThroughLinks(t *testing.T) {
+	h := newHome(t)
+	h.write(t, "real/shop/file", "")
+	h.write(t, "elsewhere/file", "")
+	must(t, os.Symlink("real", h.path("src")))
+	must(t, os.Symlink("real/shop", h.path("alias")))
+	must(t, os.Symlink("../../elsewhere", h.path("real/shop/out")))
+	for workspace, mode := range map[string]string{"real/shop": "read-only", "alias": "read-only", "src/shop/out": "ask"} {
+		want(t, h.load(t, nestedWorkspaces, workspace).Rules.Modes["github"], mode)
+	}
+	_, err := h.tryLoad(t, "[workspace.'~/alias'.detect]\n[workspace.'../src/shop/'.network]", "")
+	wantError(t, err, `config.toml:2: workspace."../src/shop/": line 1 names the same folder`)
+}
+
+func TestAWorkspaceReplacesListsAndAddsToEntries(t *testing.T) {
+	s := newHome(t).load(t, `
+endpoint = [{ host = "a", service = "git", mode = "read-only" }, { host = "b:1", service = "git" }]
+credential = [{ env = "A", hosts = ["a"] }, { env = "B", hosts = ["b"] }]
+sandbox = { env = ["A"], publish = [1] }
+
+[network]
+allow = ["a", "b"]
+connect_to = { a = "x:1", b = "x:1" }
+extra_ca = ["never-read.pem"]
+proxy = "http://proxy"
+
+[workspace."~/p"]
+endpoint = [{ host = "b", service = "docker", mode = "off" }, { host = "a", service = "gitlab" }]
+credential = [{ env = "B", hosts = ["c"] }]
+sandbox.env = []
+network = { allow = ["c"], connect_to = { b = "y:2" }, extra_ca = [], proxy = "" }
+
+[workspace."~/other".network]
+extra_ca = ["never-read.pem"]
+`, "p")
+	want(t, s.Rules.Endpoints, "[{b docker off} {a gitlab read-only} {b:1 git }]")
+	want(t, s.Credentials, "[{B [c]} {A [a]}]")
+	want(t, s.ConnectTo, "[{b y:2} {a x:1}]")
+	want(t, []any{s.Rules.Allow, s.Sandbox.Env, s.Sandbox.Publish, s.Proxy == nil}, "[[c] [] [1] true]")
+}
+
+func TestAWorkspaceThatCannotBeFoundDoesNotEscapeItsSettings(t *testing.T) {
+	h := newHome(t)
+	h.write(t, "config.toml", nestedWorkspaces)
+	_, err := Load(Source{File: h.path("config.toml"), Workspace: h.path("src/shop"), Home: string(h)})
+	wantError(t, err, "find the settings for workspace")
+}
