@@ -90,6 +90,7 @@ type Decision struct {
 	Cause      Cause       `json:"cause"`
 	Reason     string      `json:"reason"` // a stable code
 	Message    string      `json:"message,omitempty"`
+	Hint       string      `json:"hint,omitempty"` // how the person could loosen the rule
 	Host       string      `json:"host,omitempty"`
 	Service    string      `json:"service,omitempty"`
 	Effect     string      `json:"effect,omitempty"` // a [flow.Effect] by name, or "" for none

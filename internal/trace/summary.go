@@ -21,7 +21,7 @@ const (
 // value is ready, and it is safe for concurrent use.
 type Summary struct {
 	mu                      sync.Mutex
-	runID                   string
+	runID, hint             string
 	requests, spans, review int
 	hosts                   map[string]struct{}
 
@@ -33,14 +33,14 @@ func (s *Summary) Add(e Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runID = e.RunID
-	switch p := e.Payload.(type) {
+	switch p := e.Payload.clipped().(type) {
 	case RequestDone:
 		s.requests++
 		if s.hosts == nil {
 			s.hosts = map[string]struct{}{}
 		}
 		if len(s.hosts) < summaryHosts {
-			s.hosts[clip(p.Host, maxHost)] = struct{}{}
+			s.hosts[p.Host] = struct{}{}
 		}
 	case SpanRead:
 		s.spans++
@@ -53,7 +53,7 @@ func (s *Summary) Add(e Event) {
 	case Decision:
 		s.addDecision(p)
 	case Notice:
-		s.notices.add(plain.Line(clip(p.Message, maxText)))
+		s.notices.add(plain.Line(p.Message))
 	}
 }
 
@@ -72,6 +72,7 @@ func (s *Summary) addDecision(d Decision) {
 		s.withheld.add(subject)
 	default:
 		s.blocked.add(subject + " (" + short(cmp.Or(d.Reason, string(d.Cause))) + ")")
+		s.hint = cmp.Or(s.hint, d.Hint)
 	}
 }
 
@@ -91,6 +92,9 @@ func (s *Summary) String() string {
 	}
 	details := s.flagged.lines("flagged") + s.withheld.lines("withheld") + s.blocked.lines("blocked") +
 		s.approved.lines("approved") + s.notices.lines("notice")
+	if s.hint != "" {
+		details += "hint: " + plain.Line(s.hint) + "\n"
+	}
 	if s.runID != "" && (details != "" || s.review > 0) {
 		details += "hint: for the whole run, see: drawbar trace " + short(s.runID) + "\n"
 	}

@@ -25,6 +25,9 @@ func WriteTrace(w io.Writer, events iter.Seq2[Event, error]) error {
 	return err
 }
 
+// textColumn is the width of an entry's time, request and verb.
+const textColumn = 24
+
 type timeline struct {
 	day   string
 	ended bool
@@ -68,8 +71,12 @@ func (t *timeline) describe(payload Payload) (verb, text string) {
 		return verb, field(p.Source) + " signals=" + signalList(p.Signals) +
 			quotedPair("preview", plain.Clip(p.Preview, previewLength)) + quotedPair("decoded", p.Decoded)
 	case Decision:
-		return p.Outcome.word(), p.subject() + pair("cause", p.Cause) + pair("effect", p.Effect) + pair("source", p.Source) +
+		text = p.subject() + pair("cause", p.Cause) + pair("effect", p.Effect) + pair("source", p.Source) +
 			pair("reason", p.Reason) + answerPairs(p) + quotedPair("message", p.Message)
+		if p.Hint != "" {
+			text += "\n" + strings.Repeat(" ", textColumn) + "hint: " + plain.Line(p.Hint)
+		}
+		return p.Outcome.word(), text
 	case RequestDone:
 		if p.Refused {
 			return "refused", callText(p)
