@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -60,6 +61,22 @@ func Clip(text string, limit int) string {
 		count, cut = count+1, i
 	}
 	return text
+}
+
+// JSON escapes what encoding/json leaves as it is: DEL, C1 controls and invisible
+// characters. The result decodes to the same value.
+func JSON(encoded []byte) string {
+	var b strings.Builder
+	for _, r := range string(encoded) {
+		if r <= '~' || visible(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
 }
 
 func visible(r rune) bool {

@@ -11,8 +11,11 @@ import (
 // Mode returns the mode of a service at t.
 func (r *Rules) Mode(service string, t flow.Target) Mode {
 	endpoint, _ := r.Endpoint(t)
-	return cmp.Or(endpoint.Mode, r.Modes[service], r.Default, ModeAsk)
+	return cmp.Or(endpoint.Mode, r.ServiceMode(service))
 }
+
+// ServiceMode returns the mode of a service wherever no endpoint sets one.
+func (r *Rules) ServiceMode(service string) Mode { return cmp.Or(r.Modes[service], r.Default, ModeAsk) }
 
 func (j *judgement) guardrail() {
 	if j.facts.Service == "" {

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"drawbar/internal/plain"
+	"drawbar/internal/protect"
+	"drawbar/internal/sandbox"
+	"drawbar/internal/selftest"
+	"drawbar/internal/trace"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the settings, and build a sandbox and try its walls",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			d := doctor{app: a}
+			d.checkInstall()
+			d.checkWalls()
+			if d.failed {
+				return &exit{status: exitFinding}
+			}
+			return nil
+		},
+	}
+}
+
+type doctor struct {
+	*app
+	failed bool
+}
+
+func (d *doctor) print(verdict, text string) {
+	fmt.Fprintf(d.stdout, "%-5s %s\n", verdict, strings.Join(plain.Lines(text), "\n      "))
+}
+
+// check reports whether err is nil.
+func (d *doctor) check(what string, err error) bool {
+	if err != nil {
+		d.failed = true
+		d.print("FAIL", what+": "+err.Error())
+		return false
+	}
+	d.print("ok", what)
+	return true
+}
+
+func (d *doctor) checkInstall() {
+	workspace, err := syscall.Getwd()
+	if err == nil {
+		workspace, err = protect.WorkspaceOf(workspace, d.getenv("HOME"))
+	}
+	if err != nil {
+		workspace = ""
+		d.print("note", "`run` will not start in this folder: "+err.Error())
+	}
+	in, err := d.openInstall(workspace)
+	if err != nil {
+		d.check("settings and state", err)
+		return
+	}
+	d.print("ok", "settings: "+cmp.Or(in.settings.File, "the defaults (there is no "+in.dirs.File()+")"))
+	d.check("CA and record in "+in.dirs.State, d.readRecord(func(store *trace.Store) error { return store.Err() }))
+	for _, credential := range in.found.Credentials {
+		var hosts []string
+		for _, host := range append(credential.Hosts, credential.UnsafePlainHosts...) {
+			hosts = append(hosts, host.String())
+		}
+		d.print("ok", "decoy for "+credential.Name+", swapped at "+strings.Join(hosts, ", "))
+	}
+	if len(in.found.Credentials) == 0 {
+		d.print("note", "no API key was found in the environment; an agent will have to log in inside the sandbox")
+	}
+	for _, endpoint := range in.rules.Endpoints {
+		mode := cmp.Or(endpoint.Mode, in.rules.ServiceMode(endpoint.Service))
+		d.print("ok", fmt.Sprintf("%s is guarded as %s (%s)", endpoint.Host, endpoint.Service, mode))
+	}
+	if company := in.companyProxyURL(); company != nil {
+		d.print("ok", "traffic goes on through the company proxy at "+company.Host)
+	}
+	for _, caution := range in.cautions() {
+		d.print("note", caution)
+	}
+}
+
+func (d *doctor) checkWalls() {
+	if !d.check("the sandbox can be built", sandbox.Check()) {
+		return
+	}
+	results, err := d.selfTest()
+	if err != nil {
+		d.check("self-test", err)
+	}
+	for _, result := range results {
+		var err error
+		if result.Failure != "" {
+			err = errors.New(result.Failure)
+		}
+		d.check(result.Name, err)
+	}
+}
+
+func (d *doctor) selfTest() ([]selftest.Result, error) {
+	s, err := d.newStage("[network]\nother_hosts = \"block\"\n", map[string]string{".envrc": "true\n"})
+	if err != nil {
+		return nil, err
+	}
+	defer s.remove()
+	bait := selftest.Bait{
+		Socket: filepath.Join(s.home, "sock"), HomeFile: filepath.Join(s.home, "private"), StateDir: s.state,
+		Protected: filepath.Join(s.project, ".envrc"), KeyName: "ANTHROPIC_API_KEY",
+	}
+	s.env = append(s.env, bait.KeyName+"="+selftest.Key)
+	if err := s.write(bait.HomeFile, "private\n"); err != nil {
+		return nil, err
+	}
+	socket, err := net.Listen("unix", bait.Socket)
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	bait.Listener = listener.Addr().String()
+
+	encoded, err := json.Marshal(bait)
+	if err != nil {
+		return nil, err
+	}
+	output, err := os.Create(filepath.Join(s.root, "output"))
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	s.stdout, s.stderr = output, output
+	playErr := s.play("self-test", string(encoded))
+	printed, err := os.ReadFile(output.Name())
+	var results []selftest.Result
+	if err = errors.Join(playErr, err); err == nil {
+		err = json.Unmarshal(printed, &results)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, printed)
+	}
+	return results, nil
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/guest"
+	"drawbar/internal/plain"
+	"drawbar/internal/protect"
+	"drawbar/internal/sandbox"
+)
+
+// Where the sandbox finds the files that we make for it.
+const (
+	insideKubeconfig = "/run/drawbar/kubeconfig"
+	insideTrustStore = "/run/drawbar/truststore.p12"
+)
+
+// furnish returns what the sandbox holds, and the command's environment but for the proxy.
+func (a *app) furnish(f *firewall, j job, workspace string, plan *protect.Plan) (sandbox.Spec, []string, error) {
+	home, extra := f.host.Home, f.settings.Sandbox
+	private := privateHome(f.dirs.State, workspace)
+	if err := os.MkdirAll(private, 0o700); err != nil {
+		return sandbox.Spec{}, nil, fmt.Errorf("make the workspace's HOME: %w", err)
+	}
+	seed, err := guest.SeedHome(home, private)
+	if err != nil {
+		return sandbox.Spec{}, nil, err
+	}
+	for _, problem := range seed.Problems {
+		a.say("drawbar: ", problem)
+	}
+	trustStore, err := f.authority.JavaTrustStore()
+	if err != nil {
+		return sandbox.Spec{}, nil, fmt.Errorf("make a trust store for Java: %w", err)
+	}
+
+	spec := sandbox.Spec{
+		Workspace: workspace, Dir: j.dir, Home: home, PrivateHome: private,
+		ReadOnly:  slices.Concat(guest.Toolchains(home, a.env, j.args[0]), seed.ReadOnly, extra.ReadOnly, j.readOnly),
+		Writable:  slices.Concat(plan.Writable, extra.Writable),
+		Protected: slices.Clone(plan.Protected),
+		Pinned:    plan.Pinned,
+		Hidden:    []string{f.dirs.State, f.dirs.Config},
+		Files:     map[string][]byte{insideTrustStore: trustStore},
+		CA:        f.authority.PEM(),
+	}
+	if f.settings.File != "" {
+		spec.Hidden = append(spec.Hidden, f.settings.File)
+	}
+	// Whoever can replace this program owns the next run.
+	if self, err := os.Executable(); err == nil && strings.HasPrefix(self, workspace+"/") {
+		spec.Protected = append(spec.Protected, self)
+	}
+
+	env := slices.Concat(
+		guest.Environ(a.env, extra.Env), guest.ToolchainEnv(home, a.env), f.registries.Env(),
+		[]string{"HOME=" + home, "PWD=" + j.dir, "DRAWBAR_RUN_ID=" + f.recorder.runID},
+		f.vault.Env(), f.found.GitEnv(f.vault),
+	)
+	if kubeconfig := f.found.Kubeconfig(f.vault, spec.CA); kubeconfig != nil {
+		spec.Files[insideKubeconfig] = kubeconfig
+		env = append(env, "KUBECONFIG="+insideKubeconfig)
+	}
+	return spec, env, nil
+}
+
+// privateHome returns the lasting HOME of a workspace, named so that a person can find it.
+func privateHome(stateDir, workspace string) string {
+	name := plain.Clip(filepath.Base(workspace), 40)
+	return filepath.Join(stateDir, "homes", name+"-"+flow.DigestOf(workspace).String()[:16])
+}
+
+// lastWins drops each variable that a later entry sets again. Programs disagree on which one counts.
+func lastWins(env []string) []string {
+	seen := map[string]bool{}
+	var kept []string
+	for _, entry := range slices.Backward(env) {
+		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
+			seen[name] = true
+			kept = append(kept, entry)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}

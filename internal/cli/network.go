@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"slices"
+
+	"drawbar/internal/dnsstub"
+	"drawbar/internal/flow"
+	"drawbar/internal/guest"
+	"drawbar/internal/proxy"
+	"drawbar/internal/sandbox"
+)
+
+// Loopback is the sandbox's own, so that the agent can reach the servers that it starts.
+const noProxy = "localhost,127.0.0.1,::1,0.0.0.0"
+
+// A network is every socket through which something enters or leaves one sandbox.
+type network struct {
+	box      *sandbox.Sandbox
+	proxy    *proxy.Server
+	stub     dnsstub.Stub
+	proxyURL string
+	taken    map[uint16]string // the use of each port inside
+	sockets  []io.Closer
+}
+
+func connect(f *firewall, box *sandbox.Sandbox, j job) (*network, error) {
+	n := &network{box: box, proxy: f.proxy, taken: map[uint16]string{}}
+	if err := n.open(f, j); err != nil {
+		n.close()
+		return nil, err
+	}
+	return n, nil
+}
+
+func (n *network) open(f *firewall, j job) error {
+	if err := n.capture(); err != nil {
+		return err
+	}
+	for _, port := range distinct(j.publish, f.settings.Sandbox.Publish) {
+		if err := n.publish(port); err != nil {
+			return fmt.Errorf("publish port %d: %w", port, err)
+		}
+	}
+	for _, port := range distinct(j.hostPorts, f.settings.Sandbox.HostPorts) {
+		if err := n.letIn(port); err != nil {
+			return fmt.Errorf("let in the host's port %d: %w", port, err)
+		}
+	}
+	if err := n.guardLoopback(f.namedHosts()); err != nil {
+		return err
+	}
+	// Last, so that the port that the kernel picks is none of the above.
+	listener, err := n.listenInside("127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	n.proxyURL = "http://" + listener.Addr().String()
+	go func() { _ = n.proxy.ServeProxy(listener) }() // ends when the listener is closed
+	return nil
+}
+
+// capture brings the programs that ignore the proxy variables to the proxy all the same.
+func (n *network) capture() error {
+	queries, err := n.box.ListenPacket("127.0.0.1:53")
+	if err != nil {
+		return err
+	}
+	n.sockets = append(n.sockets, queries)
+	go n.stub.Serve(queries)
+	for _, port := range []uint16{80, 443} {
+		n.taken[port] = "the proxy\nhint: name \"localhost:PORT\" in network.allow to reach a web server on the host"
+		listener, err := n.listenInside(address("0.0.0.0", port))
+		if err != nil {
+			return err
+		}
+		go n.proxy.ServeDirect(listener, n.stub.Host)
+	}
+	return nil
+}
+
+func (n *network) take(port uint16, use string) error {
+	if other, ok := n.taken[port]; ok {
+		return errors.New("inside the sandbox, that port is taken by " + other)
+	}
+	n.taken[port] = use
+	return nil
+}
+
+func (n *network) publish(port uint16) error {
+	if err := n.take(port, "--publish"); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", address("127.0.0.1", port))
+	if err != nil {
+		return err
+	}
+	n.sockets = append(n.sockets, listener)
+	go proxy.Relay(listener, func() (net.Conn, error) {
+		conn, err := n.box.Dial(context.Background(), address("127.0.0.1", port))
+		if err != nil {
+			// Node's dev servers listen on ::1 alone when told "localhost".
+			return n.box.Dial(context.Background(), address("::1", port))
+		}
+		return conn, nil
+	})
+	return nil
+}
+
+func (n *network) letIn(port uint16) error {
+	if err := n.take(port, "--host-port"); err != nil {
+		return err
+	}
+	listener, err := n.listenInside(address("127.0.0.1", port))
+	if err != nil {
+		return err
+	}
+	go proxy.Relay(listener, func() (net.Conn, error) { return net.Dial("tcp", address("localhost", port)) })
+	return nil
+}
+
+// guardLoopback puts the proxy, inside, on each loopback port that the user has named
+// on the host. Clients do not send loopback traffic to a proxy.
+func (n *network) guardLoopback(named flow.Hosts) error {
+	opened := map[string]bool{}
+	for _, pattern := range named {
+		if !pattern.Loopback() {
+			continue
+		}
+		host, wanted := pattern.Host, []uint16{pattern.Port}
+		if host == "localhost" {
+			host = "127.0.0.1"
+		}
+		if pattern.Port == 0 {
+			wanted = listeningPorts()
+		}
+		for _, port := range wanted {
+			at := address(host, port)
+			if _, taken := n.taken[port]; taken || opened[at] {
+				continue
+			}
+			opened[at] = true
+			listener, err := n.listenInside(at)
+			if err != nil {
+				return err
+			}
+			go n.proxy.ServeDirect(listener, netip.Addr.String)
+		}
+	}
+	return nil
+}
+
+// namedHosts lists the hosts that the settings or the user's own tools name.
+func (in *install) namedHosts() flow.Hosts {
+	named := slices.Clone(in.rules.Allow)
+	for _, endpoint := range in.rules.Endpoints {
+		named = append(named, endpoint.Host)
+	}
+	for _, provider := range in.found.Providers {
+		named = append(named, provider.Host)
+	}
+	for _, credential := range in.settings.Credentials {
+		named = append(named, credential.Hosts...)
+	}
+	return named
+}
+
+func (n *network) listenInside(at string) (net.Listener, error) {
+	listener, err := n.box.Listen(at)
+	if err == nil {
+		n.sockets = append(n.sockets, listener)
+	}
+	return listener, err
+}
+
+// environ adds the way out to env.
+func (n *network) environ(env []string) []string {
+	return lastWins(slices.Concat(env,
+		guest.ProxyEnv(n.proxyURL, sandbox.CAFile, sandbox.BundleFile, insideTrustStore),
+		[]string{"NO_PROXY=" + noProxy, "no_proxy=" + noProxy}))
+}
+
+func (n *network) close() {
+	for _, socket := range n.sockets {
+		_ = socket.Close()
+	}
+}
