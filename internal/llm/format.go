@@ -21,13 +21,17 @@ type Format interface {
 	API() string
 	// Match judges a request by all but its body. route is its path, cleaned and in lower case.
 	Match(r *flow.Request, route string) Match
-	// Shaped reports whether a body with these top-level keys belongs to the API.
-	Shaped(has func(name string) bool) bool
+	// Shaped reports whether a body belongs to the API.
+	Shaped(has Has) bool
 	// Field says how to read a top-level key. With the zero Field, any prose is [flow.Instructions].
 	Field(header http.Header, name string) Field
 	// Refuse words message in the API's error envelope.
 	Refuse(r *flow.Request, status int, message string) flow.Reply
 }
+
+// Has reports whether a body has a top-level key and, if more are named, whether
+// that holds an array whose first element has them all.
+type Has func(name string, inFirst ...string) bool
 
 // Match is how strongly a request's address and headers point to an API.
 type Match int

@@ -97,7 +97,7 @@ func (it *Item) sections(o Origin, v *wire.Value, sections []marker.Section) {
 	}
 	var offsets []int
 	for _, s := range sections {
-		offsets = append(offsets, s.Start, s.End)
+		offsets = append(offsets, s.Start, s.End, s.Overlap)
 	}
 	slices.Sort(offsets)
 	inside := v.Inside()
@@ -112,7 +112,8 @@ func (it *Item) sections(o Origin, v *wire.Value, sections []marker.Section) {
 			it.addCall("", s.CallOf, from.Source)
 		}
 		r := wire.Range{Start: inside.Start + raw[s.Start], End: inside.Start + raw[s.End]}
-		it.add(from, span{reads: []wire.Range{r}, edits: []edit{{r, Hole}}})
+		read := wire.Range{Start: r.Start, End: max(r.End, inside.Start+raw[s.Overlap])}
+		it.add(from, span{reads: []wire.Range{read}, edits: []edit{{r, Hole}}})
 	}
 }
 

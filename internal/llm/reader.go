@@ -29,7 +29,7 @@ func NewReader(formats ...Format) *Reader {
 
 // Read implements [flow.ModelReader].
 func (rd *Reader) Read(r *flow.Request) (flow.Turn, error) {
-	req, err := rd.recognise(r)
+	req, err := rd.recognise(r, true)
 	if req.format == nil {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func (rd *Reader) Read(r *flow.Request) (flow.Turn, error) {
 
 // Refuse implements [flow.ModelReader].
 func (rd *Reader) Refuse(r *flow.Request, status int, message string) (flow.Reply, bool) {
-	req, _ := rd.recognise(r) // a request that cannot be read is refused in the same words
+	req, _ := rd.recognise(r, false) // a request that cannot be read is refused in the same words
 	if req.format == nil {
 		return flow.Reply{}, false
 	}

@@ -26,8 +26,8 @@ type request struct {
 }
 
 // recognise leaves format nil if r is not a request to a model. Otherwise an
-// error says why it cannot be read.
-func (rd *Reader) recognise(r *flow.Request) (request, error) {
+// error says why it cannot be read. Unless the body is wanted, it is read only if there is doubt.
+func (rd *Reader) recognise(r *flow.Request, wantBody bool) (request, error) {
 	websocket := r.Upgrade() == "websocket"
 	if !websocket && r.Method != http.MethodPost {
 		return request{}, nil
@@ -40,6 +40,9 @@ func (rd *Reader) recognise(r *flow.Request) (request, error) {
 		}
 		if match == No || r.Method != http.MethodPost {
 			continue
+		}
+		if match == Certain && !wantBody {
+			return request{format: format}, nil
 		}
 		if req, err := load(r.Body, format, match); req.format != nil {
 			return req, err
@@ -67,7 +70,7 @@ func load(body flow.Body, format Format, match Match) (request, error) {
 	}
 	req.members, err = outline(req.body)
 	broken := err != nil && !wire.IsTrailing(err) // other services take JSON lines
-	if match == Certain || match == Likely && broken || shaped(format, req.members) {
+	if match == Certain || match == Likely && broken || shaped(format, req.body, req.members) {
 		return req, err
 	}
 	return request{}, nil
@@ -80,9 +83,20 @@ func outline(body []byte) ([]wire.Member, error) {
 	return wire.Outline(body, wire.Range{Start: start, End: len(body)})
 }
 
-func shaped(format Format, members []wire.Member) bool {
-	return format.Shaped(func(name string) bool {
-		return slices.ContainsFunc(members, func(m wire.Member) bool { return m.Name == name })
+func shaped(format Format, body []byte, members []wire.Member) bool {
+	index := func(members []wire.Member, name string) int {
+		return slices.IndexFunc(members, func(m wire.Member) bool { return m.Name == name })
+	}
+	return format.Shaped(func(name string, inFirst ...string) bool {
+		i := index(members, name)
+		if i < 0 || inFirst == nil {
+			return i >= 0
+		}
+		var first []wire.Member
+		if elements := members[i].Elements; elements != nil {
+			first, _ = wire.Outline(body, elements[0]) // what is not an object has no keys
+		}
+		return !slices.ContainsFunc(inFirst, func(name string) bool { return index(first, name) < 0 })
 	})
 }
 
@@ -119,5 +133,5 @@ func headIsShaped(body flow.Body, format Format) bool {
 	defer r.Close()
 	head, err := io.ReadAll(io.LimitReader(r, headSize))
 	members, _ := outline(head) // cut short, of course
-	return err != nil || shaped(format, members)
+	return err != nil || shaped(format, head, members)
 }

@@ -24,17 +24,18 @@ func (it *Item) Tool(v *wire.Value, parts ...ToolPart) {
 		return
 	}
 	name := cmp.Or(v.Get("name"), v.Get("serverlabel"), v.Get("type"))
-	g := gathering{it: it, how: data}
-	g.gather(name)
-	var edits []edit
+	values, edits := []*wire.Value{name}, []edit(nil)
 	for _, part := range append([]ToolPart{{"description", AsString}}, parts...) {
 		if value := v.Get(part.Name); value != nil {
-			g.gather(value)
-			edits = append(edits, edit{value.Range, part.With})
+			values, edits = append(values, value), append(edits, edit{value.Range, part.With})
 		}
 	}
-	// A provider's own tool has nothing but settings.
-	if edits != nil {
-		it.add(Origin{Surface: flow.ToolDescription, Source: "tool " + name.Text()}, span{reads: g.reads, edits: edits})
+	if edits == nil {
+		return // a provider's own tool has nothing but settings
 	}
+	g := gathering{it: it, how: data}
+	for _, value := range values {
+		g.gather(value)
+	}
+	it.add(Origin{Surface: flow.ToolDescription, Source: "tool " + name.Text()}, span{reads: g.reads, edits: edits})
 }

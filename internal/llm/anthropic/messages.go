@@ -31,8 +31,8 @@ func (Messages) Match(r *flow.Request, route string) llm.Match {
 }
 
 // Shaped implements [llm.Format]. Bedrock and Vertex put the model in the path.
-func (Messages) Shaped(has func(string) bool) bool {
-	return has("messages") && (has("model") || has("anthropicversion") || has("maxtokens"))
+func (Messages) Shaped(has llm.Has) bool {
+	return has("messages") && (has("model") || has("anthropicversion") || has("maxtokens")) || has("messages", "role", "content")
 }
 
 // Field implements [llm.Format].
@@ -79,9 +79,8 @@ func readSystem(it *llm.Item, block *wire.Value) { readBlock(it, llm.SystemPromp
 // can be a file of the project's. Nothing marks where the file starts.
 func readAgentDefinition(it *llm.Item, block *wire.Value) {
 	from := llm.Origin{Surface: flow.Rules, Source: "a sub-agent's definition"}
-	// Bookkeeping that differs in every request. The file never shares a block with it.
-	if text := block.Get("text").Text(); strings.HasPrefix(text, "x-anthropic-billing-header:") && !strings.Contains(text, "\n") &&
-		block.Get("cachecontrol") == nil {
+	// Bookkeeping that differs in every request, in a block of its own.
+	if text := block.Get("text").Text(); strings.HasPrefix(text, "x-anthropic-billing-header:") && !strings.Contains(text, "\n") {
 		from = llm.SystemPrompt
 	}
 	readBlock(it, from, block)

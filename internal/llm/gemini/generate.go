@@ -32,7 +32,7 @@ func (Generate) Match(r *flow.Request, route string) llm.Match {
 }
 
 // Shaped implements [llm.Format].
-func (Generate) Shaped(has func(string) bool) bool {
+func (Generate) Shaped(has llm.Has) bool {
 	return has("model") && (has("contents") || has("systeminstruction"))
 }
 

@@ -16,7 +16,7 @@ var families = []family{
 	{line("The following skills were invoked", ``, flow.Rules, "skills used earlier")},
 	{line("# gitStatus", `\n`, flow.ToolResult, "git status"), line("gitStatus: ", ``, flow.ToolResult, "git status")},
 	// The sentence before the changes has asked the model not to mention them, so it stays out.
-	{within("Here are the relevant changes", `Note: (\S+) .*Here are the relevant changes`, flow.ToolResult, "$1").fromNextLine()},
+	{within("Here are the relevant changes", `(?:Note: (.+?) (?:was|has|changed) )?.*Here are the relevant changes`, flow.ToolResult, "$1").fromNextLine()},
 	{line("Web page content:", `\n`, flow.ToolResult, "a fetched web page").until("\n---\n")},
 	tag("task-notification", flow.ToolResult, "a background task's report"),
 	tag("teammate-message", flow.ToolResult, "another agent's message"),
@@ -28,7 +28,7 @@ var families = []family{
 	{line("<local-command-stdout>", ``, flow.ToolResult, "a local command")},
 
 	// Codex
-	{line("<skill>", `(?:\n<name>.*\n<path>(.*)</path>)`, flow.Rules, "$1").until("</skill>")},
+	{line("<skill>", `(?:\n<name>.*\n<path>(.*)</path>)?`, flow.Rules, "$1").until("</skill>")},
 	tag("user_instructions", flow.Rules, "AGENTS.md"),
 	tag("skills_instructions", flow.ToolDescription, "the list of skills"),
 	tag("plugins_instructions", flow.ToolDescription, "the list of plugins"),
@@ -40,11 +40,13 @@ var families = []family{
 	tag("available_skills", flow.ToolDescription, "the list of skills"),
 	tag("available_subagents", flow.ToolDescription, "the list of agents"),
 	tag("mcp_instructions", flow.ToolDescription, "MCP server instructions"),
+	{line("I ran the following shell command:", `\n`, flow.ToolResult, "the user's shell command")},
+	{line("<content>", `\n`, flow.ToolResult, "a fetched web page").until("</content>")},
 	tag("hook_context", flow.ToolResult, "hook output"),
 }
 
 // appended is the families that agents add to the end of a tool's result.
-var appended = []family{claudeRules, {geminiFile}, openCodeRules}
+var appended = []family{{line("Contents of ", `(`+absolute+`.*\.md):\n`, flow.Rules, "$1")}, {geminiFile}, openCodeRules}
 
 // closingTags are in the order in which they come off the end of a string.
 var closingTags = []string{
@@ -52,10 +54,12 @@ var closingTags = []string{
 	"</session_context>", "</loaded_context>", "</project_context>",
 }
 
-const absolutePath = `((?:/|~|[A-Za-z]:\\).*?)`
+const absolute = `(?:/|~|[A-Za-z]:\\)`
+
+// A file's name can hold a line end, so no opener insists on what follows a path.
 
 var claudeRules = family{
-	line("Contents of ", absolutePath+`(?: \([^()\n]* [^()\n]*\))?:\n`, flow.Rules, "$1"),
+	line("Contents of ", `(`+absolute+`.*?)(?: \([^()\n]* [^()\n]*\))?:?(?m:$)`, flow.Rules, "$1"),
 }
 
 // With some models these share one system message.
@@ -94,15 +98,15 @@ func nameCodexRules(text string, sections []Section) {
 	}
 }
 
-var geminiFile = line("--- Context from: ", `((.+) ---)(?m:$)`, flow.Rules, "$2").guardedBy("--- End of Context from: ")
+var geminiFile = line("--- Context from: ", `((.*?)(?: ---)?)(?m:$)`, flow.Rules, "$2").guardedBy("--- End of Context from: ")
 
 var geminiContext = family{
 	line("- **Directory Structure:**", ``, flow.ToolResult, "the folder listing"),
 	geminiFile,
-	line("The following are instructions provided by the tool server ", `'(.*)':`, flow.ToolDescription, "instructions of MCP server $1"),
+	line("The following are instructions provided by the tool server ", `'([^'\n]*)`, flow.ToolDescription, "instructions of MCP server $1"),
 }
 
-var openCodeRules = family{line("Instructions from: ", `((?:/|~|[A-Za-z]:\\|https?:).*)`, flow.Rules, "$1")}
+var openCodeRules = family{line("Instructions from: ", `((?:`+absolute+`|https?:).*)`, flow.Rules, "$1")}
 
 // line is a kind whose opening line has a fixed start, followed by a pattern.
 func line(start, pattern string, surface flow.Surface, source string) kind {

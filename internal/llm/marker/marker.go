@@ -8,6 +8,7 @@
 package marker
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"slices"
@@ -22,10 +23,13 @@ const Space = " \t\r\n"
 // A Section is a part of a string, its markers included.
 type Section struct {
 	Start, End int
-	Surface    flow.Surface // empty for the text between marked sections
-	Source     string
-	CallOf     string // the tool, if this reports a call. Source is then its arguments.
-	ResultOf   bool   // this is a call's result, and Source is the tool
+	// Overlap is where the opening line of the next section ends, if that cut this one
+	// short. It is read with both, or a forged one could finish a sentence unseen.
+	Overlap  int
+	Surface  flow.Surface // empty for the text between marked sections
+	Source   string
+	CallOf   string // the tool, if this reports a call. Source is then its arguments.
+	ResultOf bool   // this is a call's result, and Source is the tool
 }
 
 // A kind is one way in which an agent introduces outside text.
@@ -48,7 +52,7 @@ type kind struct {
 type family []kind
 
 // Split cuts a prompt into sections, which may overlap, and leave out only white
-// space. If there are limit or more, it returns at least that many.
+// space. It stops cutting at the limit'th marker of a kind.
 func Split(text string, limit int) []Section {
 	marked := find(text, families, limit)
 	nameCodexRules(text, marked)
@@ -65,8 +69,7 @@ func Split(text string, limit int) []Section {
 
 // RulesFiles finds the rules files that an agent has appended to a tool's result.
 func RulesFiles(text string, limit int) []Section {
-	sections := slices.DeleteFunc(find(text, appended, limit), func(s Section) bool { return s.Surface != flow.Rules })
-	return trimmed(text, sections)
+	return trimmed(text, find(text, appended, limit))
 }
 
 func trimmed(text string, sections []Section) []Section {
@@ -94,7 +97,8 @@ func byStart(a, b Section) int { return a.Start - b.Start }
 // An opening is a section whose End is, so far, the earliest that it may end.
 type opening struct {
 	Section
-	closed bool
+	lineEnd int
+	closed  bool
 }
 
 func (f family) sections(text string, limit int) []Section {
@@ -107,11 +111,11 @@ func (f family) sections(text string, limit int) []Section {
 	var sections []Section
 	var last opening
 	for _, o := range openings {
-		if o.Start < last.End && len(openings) < limit {
+		if o.Start < last.End {
 			continue
 		}
 		if sections != nil && !last.closed {
-			sections[len(sections)-1].End = o.Start
+			sections[len(sections)-1].End, sections[len(sections)-1].Overlap = o.Start, o.lineEnd
 		}
 		sections, last = append(sections, o.Section), o
 	}
@@ -126,6 +130,9 @@ func (k *kind) openings(text string, limit int) []opening {
 	var guards map[string]int
 	closer := -1
 	for start, end := range linesWith(text, k.needle) {
+		if start < closer {
+			continue
+		}
 		match := k.opener.FindStringSubmatchIndex(text[start:])
 		if match == nil {
 			continue
@@ -134,7 +141,9 @@ func (k *kind) openings(text string, limit int) []opening {
 			guards, closer = k.guards(text), k.lastCloser(text)
 		}
 		expand := func(template string) string { return string(k.opener.ExpandString(nil, template, text[start:], match)) }
-		o := opening{Section: Section{start, end, k.surface, expand(k.source), expand(k.callOf), k.answers}}
+		o := opening{lineEnd: end, Section: Section{
+			Start: start, End: end, Surface: k.surface, Source: cmp.Or(expand(k.source), "a file"), CallOf: expand(k.callOf), ResultOf: k.answers,
+		}}
 		if k.ownLine && openings == nil { // a later one may be a file's
 			o.Start = end
 		}

@@ -24,7 +24,7 @@ func (Chat) Match(_ *flow.Request, route string) llm.Match {
 }
 
 // Shaped implements [llm.Format].
-func (Chat) Shaped(has func(string) bool) bool { return has("messages") }
+func (Chat) Shaped(has llm.Has) bool { return has("messages") }
 
 // Field implements [llm.Format].
 func (Chat) Field(_ http.Header, name string) llm.Field {

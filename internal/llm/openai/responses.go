@@ -38,8 +38,9 @@ func fromCodex(header http.Header) bool {
 }
 
 // Shaped implements [llm.Format].
-func (Responses) Shaped(has func(string) bool) bool {
-	return has("model") && (has("input") || has("instructions")) || has("input") && (has("previousresponseid") || has("prompt"))
+func (Responses) Shaped(has llm.Has) bool {
+	return has("model") && (has("input") || has("instructions")) ||
+		has("input") && (has("previousresponseid") || has("prompt")) || has("input", "role", "content")
 }
 
 // Field implements [llm.Format].
