@@ -1,0 +1,53 @@
+package guest
+
+import (
+	"regexp"
+	"strings"
+)
+
+const removed = "REMOVED"
+
+const secretNames = `(?:key|token|secret|password|passwd|passphrase|credentials?|authorization|cookie)`
+
+var (
+	// secretWord matches the name of a variable that may hold a secret.
+	secretWord = regexp.MustCompile(`(?i)` + secretNames + `(_|$)|_(pat|pass|pwd)(_|$)`)
+	// secretName matches the name of a setting or option whose value is one.
+	secretName = regexp.MustCompile(`(?i)^[\w.-]*((api|access|secret|private|license)[-_]?key|token|secret|password|passphrase|authorization|cookie)$`)
+
+	knownToken = regexp.MustCompile(`\b(sk-(ant|proj|svcacct|admin|or)-[\w-]{16,}|(sk-|xai-|gsk_|gh[pousr]_|hf_|npm_|do[por]_v1_|[sr]k_(live|test)_)[A-Za-z0-9]{20,}|` +
+		`(github_pat_|glpat-|xox[abpr]-|pypi-Ag|ya29\.)[\w-]{20,}|AIza[\w-]{35}|(AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)|` +
+		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)`)
+
+	// Over HTTP a user name alone is often a token. Elsewhere, as in ssh://git@, it is not.
+	urlLogin    = regexp.MustCompile(`(?i)(https?://)[^/\s]*@|(://)[^/\s:]*:[^/\s]*@|(^|[,|])[^/\s:,|]+:[^/\s]+@`)
+	secretParam = regexp.MustCompile(`(?i)([?&][\w.-]*(?:` + secretNames + `|sig|signature|auth)=)[^&\s"'$]+`)
+	// A value that starts with $ or { refers to a variable, and is no secret itself.
+	labelled = regexp.MustCompile(`(?i)(\b(?:bearer|basic) +)[\w.+/=~-]{12,}|` +
+		`(\b[\w-]*` + secretNames + `(?:=|\\?": *|: +(?:bearer |basic |token )?)(?:\\?["'])?|--[\w-]*` + secretNames + ` +["']?)[^\s"'\\${)*:][^\s"'\\)]{7,}`)
+	longWord = regexp.MustCompile(`[A-Za-z0-9_+=-]{20,}`)
+	randomID = regexp.MustCompile(`[A-Za-z0-9]{20,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+)
+
+// withoutTokens takes out the keys that can be told by their form. It is safe on prose and code.
+func withoutTokens(text string) string { return knownToken.ReplaceAllString(text, removed) }
+
+// withoutLogins takes passwords and keys out of the URLs in text.
+func withoutLogins(text string) string {
+	return secretParam.ReplaceAllString(urlLogin.ReplaceAllString(text, "$1$2$3"), "${1}"+removed)
+}
+
+// withoutSecrets takes out of a setting or a command line whatever is marked as a secret.
+func withoutSecrets(text string) string {
+	return labelled.ReplaceAllString(withoutLogins(withoutTokens(text)), "$1${2}"+removed)
+}
+
+// withoutRandom takes out long runs of letters and digits, for places where a key comes with no label.
+func withoutRandom(text string) string {
+	return longWord.ReplaceAllStringFunc(text, func(word string) string {
+		if strings.ContainsAny(randomID.FindString(word), "0123456789") {
+			return removed
+		}
+		return word
+	})
+}

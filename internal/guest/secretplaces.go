@@ -1,0 +1,63 @@
+package guest
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"drawbar/internal/discover/host"
+)
+
+// secretsInHome are where well-known programs keep credentials and history.
+var secretsInHome = strings.Fields(`
+	.ssh .gnupg .aws .azure .kube .netrc .git-credentials .gitconfig .npmrc .pypirc .password-store .vault-token
+	.bash_history .zsh_history .bashrc .zshrc .profile .mozilla .docker/config.json .m2/settings.xml .gradle/gradle.properties
+	.cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d .cache/huggingface/token
+	.claude.json .claude/.credentials.json .claude/projects .codex/auth.json .codex/sessions .gemini/oauth_creds.json .gemini/tmp
+	.config/gh .config/gcloud .config/git .config/drawbar
+	.local/state/drawbar .local/share/keyrings .local/share/opencode`)
+
+// secretFile matches the names of files that hold credentials wherever they are.
+var secretFile = regexp.MustCompile(`^(\.env(\.(local|production|development))?|\.envrc|\.netrc|\.npmrc|\.pypirc|\.git-credentials|` +
+	`\.?(credentials|secrets?|tokens?|auth)(\.(json|toml|ya?ml|txt))?|id_(rsa|ecdsa|ed25519)|.*\.key)$`)
+
+// secretPlaces are real paths that must stay out of the sandbox.
+type secretPlaces []string
+
+func secretPlacesOf(h Host) secretPlaces {
+	home := host.Resolve(h.Dir("", ""))
+	var places secretPlaces
+	for _, name := range secretsInHome {
+		places = append(places, filepath.Join(home, name))
+	}
+	for _, path := range append(filepath.SplitList(h.Getenv("KUBECONFIG")), h.Getenv("DRAWBAR_HOME"), h.Getenv("SSH_AUTH_SOCK")) {
+		if filepath.IsAbs(path) {
+			places = append(places, host.Resolve(path))
+		}
+	}
+	return places
+}
+
+// holds reports whether the real path is, or is in, one of the places.
+func (p secretPlaces) holds(path string) bool {
+	return slices.ContainsFunc(p, func(place string) bool { return host.Within(path, place) })
+}
+
+// within reports whether one of the places is in the real folder dir, or would be once it is made.
+func (p secretPlaces) within(dir string) bool {
+	return slices.ContainsFunc(p, func(place string) bool { return host.Within(place, dir) })
+}
+
+// exposedBy reports whether showing all of path would show a credential.
+func (p secretPlaces) exposedBy(path string) bool {
+	path = host.Resolve(path)
+	if p.holds(path) || p.within(path) {
+		return true
+	}
+	entries, _ := os.ReadDir(path)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return secretFile.MatchString(entry.Name()) && !entry.IsDir() && !host.IsProgram(filepath.Join(path, entry.Name()))
+	})
+}

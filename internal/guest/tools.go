@@ -1,0 +1,83 @@
+package guest
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A tool is a program whose settings the sandbox gets. Names are relative to its
+// folder. What is not listed, such as log-ins and history, stays on the host.
+type tool struct {
+	dir      string // in HOME
+	variable string // moves dir on the host, or as much of it as moves says
+	moves    string
+
+	settings []settingsFile            // scrubbed, and merged with the agent's own
+	lines    map[string]*regexp.Regexp // only the lines that match
+	copies   []string                  // patterns of files and folders
+	readOnly []string                  // folders that are too large to copy
+}
+
+type settingsFile struct {
+	name string
+	only []string // if set, the only top-level keys that are taken
+}
+
+func (t tool) hostDir(h Host) string {
+	moved := t.dir
+	if t.moves != "" {
+		moved = t.moves
+	}
+	return filepath.Join(h.Dir(t.variable, moved), strings.TrimPrefix(t.dir, strings.TrimPrefix(moved, "./")))
+}
+
+var tools = []tool{
+	{
+		dir: ".claude", variable: "CLAUDE_CONFIG_DIR",
+		settings: []settingsFile{{name: "settings.json"}, {name: "keybindings.json"}},
+		copies:   []string{"*.md", "statusline*", "rules", "skills", "commands", "agents", "output-styles", "hooks"},
+	},
+	{
+		// The rest of this file is the account, part of the API key, and every project's history.
+		variable: "CLAUDE_CONFIG_DIR",
+		settings: []settingsFile{{name: ".claude.json", only: []string{
+			"hasCompletedOnboarding", "lastOnboardingVersion", "theme", "editorMode", "verbose",
+			"autoCompactEnabled", "preferredNotifChannel", "mcpServers",
+		}}},
+	},
+	{
+		dir: ".codex", variable: "CODEX_HOME",
+		settings: []settingsFile{{name: "config.toml"}, {name: "hooks.json"}},
+		copies:   []string{"*.md", "prompts", "rules", "skills", "agents", "hooks"},
+	},
+	{dir: ".agents", copies: []string{"skills"}},
+	{
+		dir: ".gemini", variable: "GEMINI_CLI_HOME", moves: "./",
+		settings: []settingsFile{{name: "settings.json"}},
+		copies:   []string{"*.md", "commands", "skills", "agents", "policies", "hooks"},
+	},
+	{
+		dir: ".config/opencode", variable: "XDG_CONFIG_HOME", moves: ".config",
+		settings: []settingsFile{{name: "opencode.json"}, {name: "opencode.jsonc"}, {name: "tui.json"}},
+		copies: []string{"*.md", "agent", "agents", "command", "commands", "skill", "skills",
+			"plugin", "plugins", "tool", "tools", "prompts", "themes"},
+	},
+
+	// Package tools keep the user's registries and precautions, but not the log-ins.
+	{lines: map[string]*regexp.Regexp{
+		".npmrc": regexp.MustCompile(`^\s*((@[\w.-]+:)?registry|ignore-scripts|save-exact|audit|fund|before|min-release-age)\s*=`),
+	}},
+	{dir: ".config", variable: "XDG_CONFIG_HOME", lines: map[string]*regexp.Regexp{
+		"go/env":       regexp.MustCompile(`^GO(PROXY|NOPROXY|PRIVATE|SUMDB|NOSUMDB|FLAGS|TOOLCHAIN)=`),
+		"pip/pip.conf": pipLine,
+	}},
+	{dir: ".pip", lines: map[string]*regexp.Regexp{"pip.conf": pipLine}},
+	{
+		dir: ".cargo", variable: "CARGO_HOME",
+		settings: []settingsFile{{name: "config.toml", only: []string{"source", "registries", "alias"}}},
+	},
+}
+
+// pipLine matches a section, an index, or a further line of a list of indexes.
+var pipLine = regexp.MustCompile(`^(\[|(extra[-_])?index[-_]url\s*[=:]|\s+https?://)`)
