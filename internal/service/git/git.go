@@ -24,7 +24,7 @@ func (Service) Name() string { return "git" }
 
 // Match implements [flow.Service].
 func (Service) Match(r *flow.Request) flow.Match {
-	if routeOf(r).call == noCall {
+	if routeOf(r).kind == noCall {
 		return flow.NoMatch
 	}
 	return flow.ByShape
@@ -37,7 +37,7 @@ func (Service) Inspect(r *flow.Request) []flow.Operation {
 		// The request as sent is a scope that no repository's grant covers.
 		return []flow.Operation{{Effect: flow.Destructive, Summary: requestLine(r), Scope: r.Line(), Unread: errAmbiguous}}
 	}
-	switch rt.call {
+	switch rt.kind {
 	case listRefs:
 		return []flow.Operation{rt.repo.operation(flow.Read, "list the refs of "+rt.repo.name)}
 	case fetchObjects:
@@ -54,7 +54,7 @@ func (Service) Inspect(r *flow.Request) []flow.Operation {
 // Refuse implements [flow.Service].
 func (Service) Refuse(r *flow.Request, message string) flow.Reply {
 	message = plain.Line(message)
-	switch routeOf(r).call {
+	switch routeOf(r).kind {
 	case pushRefs:
 		return refusePush(r, message)
 	case callLFS:

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -222,16 +223,11 @@ func TestARefusedCloneShowsTheMessage(t *testing.T) {
 	}
 }
 
-func TestAPushOfTooManyRefsShowsTheMessage(t *testing.T) {
+func TestAPushThatCannotBeReadShowsTheMessage(t *testing.T) {
 	w := newWorld(t)
-	head := w.git("rev-parse", "main")
-	var refs []string // long names reach the limit sooner than many
-	for i := range maxCommandBytes/maxRefName + 100 {
-		refs = append(refs, fmt.Sprintf("%s refs/tags/%04d%s\n", head, i, strings.Repeat("/"+strings.Repeat("x", 199), 20)[:3900]))
-	}
-	w.write(filepath.Join(w.work, ".git", "packed-refs"), strings.Join(refs, ""))
-	output, status := w.try("push", "--tags", "origin")
-	if status != 1 || strings.Count(output, refusal) != 1 || w.gitIn(w.bare, "tag") != "" {
-		t.Errorf("status %d:\n%.500s", status, output)
+	w.gitIn(w.bare, "config", "receive.advertisePushOptions", "true")
+	output, status := w.try(append([]string{"push", "origin", "main:x"}, slices.Repeat([]string{"-oa"}, maxOptions+1)...)...)
+	if status != 1 || strings.Count(output, refusal) != 1 || w.gitIn(w.bare, "branch", "--list", "x") != "" {
+		t.Errorf("status %d:\n%s", status, output)
 	}
 }

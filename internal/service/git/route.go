@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/service/call"
 )
 
-type call int
+type routeKind int
 
 const (
-	noCall call = iota
+	noCall routeKind = iota
 	listRefs
 	fetchObjects
 	pushRefs
@@ -21,7 +22,7 @@ const (
 
 // A route is what a request's method, path and headers make of it.
 type route struct {
-	call call
+	kind routeKind
 	repo repository
 	lfs  []string // the segments below the LFS root
 	// shared is set for a push that another handler might take. It is never a read.
@@ -38,11 +39,11 @@ func routeOf(r *flow.Request) route {
 		return rt
 	}
 	rt, depth := otherRoute(r, segments)
-	if rt.call == noCall || inForgeAPI(r.Target, segments[:depth]) {
+	if rt.kind == noCall || inForgeAPI(r.Target, segments[:depth]) {
 		return route{}
 	}
 	rt.ambiguous = overridesMethod(r) || ambiguousPath(r, segments, depth)
-	if rt.ambiguous && (rt.call != callLFS || isGet(r)) {
+	if rt.ambiguous && (rt.kind != callLFS || isGet(r)) {
 		return route{}
 	}
 	rt.repo = repositoryAt(r.Target, segments[:depth])
@@ -61,11 +62,11 @@ func pushRoute(r *flow.Request, segments []string) (route, bool) {
 		folder, last := path.Split(path.Clean(strings.ReplaceAll(r.URL.Path, `\`, "/")))
 		rest, named := strings.CutPrefix(strings.ToLower(last), "git-receive-pack")
 		named = named && (rest == "" || strings.ContainsAny(rest[:1], ";. \x00\n"))
-		return route{call: pushRefs, ambiguous: true}, typed || named && !inForgeAPI(r.Target, split(folder))
+		return route{kind: pushRefs, ambiguous: true}, typed || named && !inForgeAPI(r.Target, split(folder))
 	}
 	inAPI := inForgeAPI(r.Target, segments[:depth])
 	return route{
-		call:      pushRefs,
+		kind:      pushRefs,
 		repo:      repositoryAt(r.Target, segments[:depth]),
 		shared:    inAPI || !typed || r.URL.RawQuery != "",
 		ambiguous: overridden || inAPI && r.URL.RawQuery != "",
@@ -78,19 +79,19 @@ func otherRoute(r *flow.Request, segments []string) (route, int) {
 	if n >= 2 && segments[n-2] == "info" && segments[n-1] == "refs" && isGet(r) {
 		switch r.URL.RawQuery {
 		case "", "service=git-upload-pack", "service=git-receive-pack", "service=git-upload-archive":
-			return route{call: listRefs}, n - 2
+			return route{kind: listRefs}, n - 2
 		}
 	}
 	if n >= 1 && (segments[n-1] == "git-upload-pack" || segments[n-1] == "git-upload-archive") &&
 		r.Method == http.MethodPost && r.URL.RawQuery == "" && hasType(r, segments[n-1]) {
-		return route{call: fetchObjects}, n - 1
+		return route{kind: fetchObjects}, n - 1
 	}
 	for i := n - 3; i >= 0; i-- {
 		if segments[i] == "info" && segments[i+1] == "lfs" {
-			return route{call: callLFS, lfs: segments[i+2:]}, i
+			return route{kind: callLFS, lfs: segments[i+2:]}, i
 		}
 		if segments[i] == "gitlab-lfs" && segments[i+1] == "objects" {
-			return route{call: callLFS, lfs: segments[i+1:]}, i
+			return route{kind: callLFS, lfs: segments[i+1:]}, i
 		}
 	}
 	return route{}, 0
@@ -116,7 +117,7 @@ func overridesMethod(r *flow.Request) bool {
 			return true
 		}
 	}
-	return r.URL.RawQuery != "" && r.URL.Query().Has("_method")
+	return len(call.FormValues(r.URL.RawQuery, "_method")) > 0
 }
 
 // ambiguousPath reports whether servers differ on where the path leads. An
