@@ -44,7 +44,9 @@ func NewSpool(source io.Reader, length int64, header http.Header, dir string) *S
 }
 
 // Open implements [flow.Body].
-func (s *Spool) Open() (io.ReadCloser, error) { return Decode(&cursor{spool: s, keep: true}, s.codings) }
+func (s *Spool) Open() (io.ReadCloser, error) {
+	return Decode(&cursor{spool: s, keep: true}, s.codings)
+}
 
 // Bytes implements [flow.Body].
 func (s *Spool) Bytes(limit int64) ([]byte, error) {
