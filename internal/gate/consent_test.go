@@ -1,0 +1,162 @@
+package gate_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/gate"
+	"drawbar/internal/policy"
+	"drawbar/internal/trace"
+)
+
+const blockedSuffix = "blocked by Drawbar Guardrails"
+
+func TestANewHostIsAskedAboutBeforeAnyLookUp(t *testing.T) {
+	r := newRig(t, nil, nil)
+	p, done := r.hold("GET", "https://secret-in-the-name.example/x?q=1", "")
+	if p.questions[0].Operation != "GET /x?q=1" {
+		t.Errorf("asked %+v", p.questions)
+	}
+	p.answer <- flow.Deny
+	r.expect(r.await(done), 403, blockedSuffix)
+	r.expect(r.do("GET", "https://secret-in-the-name.example/again", ""), 403, blockedSuffix)
+	if got := r.internet.Lookups(); len(got) > 0 {
+		t.Errorf("looked up %q", got)
+	}
+}
+
+func TestAnAllowedNameThatLeadsInsideIsAskedAboutWithItsBodyIntact(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.internet.Point("wiki.corp.example", "10.0.0.7")
+	content := strings.Repeat("body ", 100_000)
+	p, done := r.hold("POST", "https://wiki.corp.example/", content)
+	if !strings.Contains(p.questions[0].Title, "10.0.0.7") {
+		t.Errorf("asked %+v", p.questions)
+	}
+	p.answer <- flow.AllowOnce
+	r.expect(r.await(done), 200, "ok")
+	if r.expectReceived(1)[0].body != content {
+		t.Error("the body changed")
+	}
+	r.expect(r.answering(flow.Deny, "GET", "https://wiki.corp.example/", ""), 403, "private address 10.0.0.7")
+}
+
+func TestAWriteIsHeldAndOnDiskBeforeItIsSent(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.expect(r.do("GET", podURL, ""), 200, "ok")
+	p, done := r.hold("DELETE", podURL, "")
+	r.expectReceived(1)
+	p.answer <- flow.AllowOnce
+	r.expect(r.await(done), 200, "ok")
+	decisions := recorded[trace.Decision](r)
+	if len(decisions) != 1 || decisions[0].Answer != flow.AllowOnce || decisions[0].Effect != "destructive" || r.onDiskWhen != 1 {
+		t.Errorf("recorded %+v when the server had %d requests", decisions, r.onDiskWhen)
+	}
+	r.expect(r.answering(flow.Deny, "DELETE", podURL, ""), 403, `"kind":"Status"`)
+	r.expectReceived(2)
+}
+
+func TestAWriteThatCannotBeRecordedIsNotSent(t *testing.T) {
+	r := newRig(t, func(o *gate.Options) { o.Rules.Default = policy.ModeOff }, nil)
+	r.diskFault = errors.New("disk full")
+	r.expect(r.do("DELETE", podURL, ""), 503, "disk full")
+	r.expectReceived(0)
+}
+
+func TestNoAnswerIsARefusal(t *testing.T) {
+	r := newRig(t, func(o *gate.Options) { o.ConsentTimeout = 20 * time.Millisecond }, nil)
+	r.expect(<-r.start(t.Context(), "DELETE", podURL, ""), 403, "nobody approved it in time")
+	r.expectReceived(0)
+}
+
+func TestARequestWhoseClientHasGoneIsNeverSent(t *testing.T) {
+	r := newRig(t, nil, nil)
+	ctx, leave := context.WithCancel(t.Context())
+	r.start(ctx, "POST", "https://new.example/", strings.Repeat("unread ", 100_000))
+	p := <-r.prompts
+	leave()
+	<-p.ctx.Done()
+	p.answer <- flow.AllowOnce
+	r.expect(r.do("GET", "https://docs.example/", ""), 200, "ok")
+	r.expectReceived(1)
+}
+
+func TestConcurrentRequestsForOneThingAreOnePrompt(t *testing.T) {
+	r := newRig(t, nil, nil)
+	p, first := r.hold("GET", "https://new.example/", "")
+	waiting := []<-chan result{first}
+	for range 20 {
+		waiting = append(waiting, r.start(t.Context(), "GET", "https://new.example/", ""))
+	}
+	r.expect(r.do("GET", "https://docs.example/", ""), 200, "ok") // nothing else waits for the person
+	p.answer <- flow.AllowRun
+	for _, done := range waiting {
+		r.expect(r.await(done), 200, "ok")
+	}
+}
+
+func TestAGrantTakesDownThePromptsThatItCovers(t *testing.T) {
+	r := newRig(t, nil, nil)
+	first, firstDone := r.hold("DELETE", podURL, "")
+	second, secondDone := r.hold("DELETE", podURL+"-2", "")
+	first.answer <- flow.AllowQuarter
+	<-second.ctx.Done()
+	r.expect(r.await(firstDone), 200, "ok")
+	r.expect(r.await(secondDone), 200, "ok")
+}
+
+func TestEveryCallToAServiceThatCannotBeClassedIsDestructive(t *testing.T) {
+	r := newRig(t, func(o *gate.Options) {
+		o.Rules.Endpoints = []policy.Endpoint{{Host: flow.HostPattern{Host: "db.example"}, Service: "new", Mode: policy.ModeBlockDestructive}}
+	}, nil)
+	r.expect(r.do("GET", "https://db.example/?query=DROP", ""), 403, blockedSuffix)
+}
+
+// scriptedService is on every host, and inspects as it is told.
+type scriptedService func(*flow.Request) []flow.Operation
+
+func (scriptedService) Name() string                               { return "scripted" }
+func (scriptedService) Match(*flow.Request) flow.Match             { return flow.ByShape }
+func (s scriptedService) Inspect(r *flow.Request) []flow.Operation { return s(r) }
+func (scriptedService) Refuse(_ *flow.Request, message string) flow.Reply {
+	return flow.TextReply(http.StatusForbidden, message)
+}
+
+func TestAProbeSettlesAnOperationButOnlyAtAHostThatIsAllowed(t *testing.T) {
+	r := newRig(t, func(o *gate.Options) {
+		o.Rules.Default = policy.ModeBlockDestructive
+		o.Services = []flow.Service{scriptedService(func(*flow.Request) []flow.Operation {
+			return []flow.Operation{{Summary: "maybe a force push", Probe: &flow.Probe{
+				Method: "GET", URL: &url.URL{Host: "elsewhere.example", Path: "/probe"},
+				Settle: func(int, io.Reader) flow.Operation { return flow.Operation{Effect: flow.Write, Summary: "push"} },
+			}}}
+		})}
+	}, nil)
+	r.expect(r.do("POST", "https://new.example/push", ""), 403, "maybe a force push")
+	r.expectReceived(0)
+	r.expect(r.do("POST", "https://docs.example/push", "", "Authorization", "Basic eDp5"), 200, "ok")
+	if probe := r.expectReceived(2)[0]; probe.Host+probe.URL.Path != "docs.example/probe" || probe.Header.Get("Authorization") != "Basic eDp5" {
+		t.Errorf("the probe was %s%s with %v", probe.Host, probe.URL.Path, probe.Header)
+	}
+}
+
+func TestAPanicRefusesThatRequestAlone(t *testing.T) {
+	r := newRig(t, func(o *gate.Options) {
+		o.Services = []flow.Service{scriptedService(func(r *flow.Request) []flow.Operation {
+			if r.Method == http.MethodPost {
+				panic("a bug")
+			}
+			return []flow.Operation{{Effect: flow.Read}}
+		})}
+	}, nil)
+	r.expect(r.do("POST", "https://docs.example/", "x"), 500, "a bug")
+	r.expect(r.do("GET", "https://docs.example/", ""), 200, "ok")
+	r.expectReceived(1)
+}

@@ -1,0 +1,52 @@
+package gate_test
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"drawbar/internal/flow"
+)
+
+func TestADecoyIsSwappedAtItsOwnHostAndTheRealKeyNeverComesBack(t *testing.T) {
+	r := newRig(t, nil, func(w http.ResponseWriter, request *http.Request) {
+		key := request.Header.Get("X-Api-Key")
+		w.Header().Set("X-Echo", key)
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped := gzip.NewWriter(w)
+		_, _ = io.WriteString(zipped, "bad key "+key)
+		_ = zipped.Close()
+	})
+	got := r.do("POST", modelURL, conversation("my key is "+r.decoy), "X-Api-Key", r.decoy, "Accept-Encoding", "gzip")
+	r.expect(got, 200, "bad key "+r.decoy)
+	sent := r.expectReceived(1)[0]
+	if sent.Header.Get("X-Api-Key") != realKey || strings.Contains(sent.body, realKey) {
+		t.Errorf("the server got %v and %s", sent.Header, sent.body)
+	}
+	r.gate.Drain(t.Context())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if seen := fmt.Sprint(got, r.events); strings.Contains(seen, realKey) {
+		t.Errorf("the real key is in %s", seen)
+	}
+}
+
+func TestADecoyIsRefusedAnywhereElse(t *testing.T) {
+	r := newRig(t, nil, nil)
+	for _, url := range []string{"https://docs.example/", "https://new.example/", "http://model.example/", podURL} {
+		r.expect(r.do("GET", url, "", "Authorization", "Bearer "+r.decoy), 451, "Drawbar blocked this request: credential")
+	}
+	r.expect(r.do("GET", "https://docs.example/?k="+r.decoy, ""), 451, "Drawbar blocked this request: credential")
+	r.expectReceived(0)
+}
+
+func TestAStrangersKeyAtTheProviderIsAskedAbout(t *testing.T) {
+	r := newRig(t, nil, nil)
+	done := r.start(t.Context(), "POST", "https://model.example/v1/files", "private", "X-Api-Key", "sk-ant-of-a-stranger")
+	(<-r.prompts).answer <- flow.Deny
+	r.expect(r.await(done), 403, blockedSuffix)
+	r.expectReceived(0)
+}
