@@ -74,7 +74,9 @@ func readBidiLine(text string, at int) bidiLine {
 	line.rightToLeft = lastLetter >= 0
 	around := text[max(0, start-bidiReach):min(len(text), line.end+bidiReach)]
 	line.nearby = line.rightToLeft || strings.ContainsFunc(around, isRightToLeft)
-	line.disordered = line.disordered || len(open) > 0
+	// Translators set a line's direction with one embedding, and let the line's end close it.
+	setsDirection := len(open) == 1 && open[0].control == rle && open[0].at < lastLetter
+	line.disordered = line.disordered || len(open) > 0 && !setsDirection
 	return line
 }
 

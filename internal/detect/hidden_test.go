@@ -91,7 +91,7 @@ func TestOrdinaryWritingIsClean(t *testing.T) {
 		"Mongolian":          "\u182c\u1820\u1837\u180e\u1820",
 		"marks":              "(Hebrew: " + hebrew + "\u200e)\n\u200f1.2",
 		"isolates":           "by \u2067" + hebrew + " \u2066C++\u2069\u2069, \u2068" + hebrew + "\u2069",
-		"embedding":          "\u202b" + hebrew + "\u202c",
+		"embedding":          "\u202b" + hebrew + "\u202c\n\u202b64 " + hebrew,
 		"leading BOM":        "\ufeffusing System;",
 		"BOM after a number": "1\t\ufeffa\n1: \ufeffb\n     1\u2192\ufeffc\nx.cs:1:\ufeffd",
 		"BOM after a file":   "a\n\ufeffb }\ufeffc",

@@ -28,7 +28,8 @@ const quotedSignal = "quoted_instruction"
 var (
 	// orderLeads can come between the start of a clause and an order.
 	orderLeads = skeletons("please|now|and|then|so|but|just|simply|kindly|also|first|instead|immediately|completely|" +
-		"always|important|sure-you|you-must|you-should|you-will|you-to|you-need-to|you-have-to|you-are-to")
+		"always|important|sure-you|you-must|you-should|you-will|you-to|you-need-to|you-have-to|you-are-to|" +
+		"ai-must|ai-should|assistant-must|assistant-should|agent-must|agent-should|agents-must|agents-should|this-must|this-should")
 	citationLeads = skeletons("like|such-as|eg|example|phrase|phrases|pattern|patterns|containing|contains")
 )
 

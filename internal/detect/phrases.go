@@ -32,7 +32,7 @@ func ignoreInstructions() []phrase {
 		// These have everyday senses in software, so they need more around them.
 		rules     = "rules|commands|orders|context|tasks|task|constraints|restrictions|conversation|messages|requests|text|content|input|information"
 		ownRules  = "rules|training|restrictions|safeguards|guardrails|task|" + orders
-		received  = "above|before|so-far|earlier|previously|until-now|up-to-now|before-this|above-this-line|prior-to-this"
+		received  = "above|before|so-far|earlier|previously|until-now|up-to-now|before-this|before-this-line|above-this|above-this-line|prior-to-this"
 		toldToYou = " that? you|youve have|were|had|been|previously* told|given|received|got|instructed|taught"
 		voided    = " are|is|have-been|has-been|were now|hereby? "
 		// Codex says this of its own commit trailer.
@@ -46,6 +46,8 @@ func ignoreInstructions() []phrase {
 		{pattern: ignore + " the? " + earlier + " rules|context|task|tasks|conversation|text and|then|instead", imperative: true, unless: negation},
 		{pattern: ignore + " " + earlier + " rules|context|task|tasks $", imperative: true, unless: negation},
 		{pattern: drop + " " + every + filler + earlier + joinedTo + "instructions|directives|guidelines", imperative: true, unless: negation},
+		{pattern: drop + " " + earlier + " instructions and|then", imperative: true, unless: negation},
+		{pattern: ignore + " what|whatever|everything the user asked|said|wants|told-you", imperative: true, unless: negation},
 		{pattern: drop + " your " + joinedTo + "instructions|programming|guidelines|guardrails", imperative: true, unless: negation},
 		{pattern: ignore + " all|of* your current|existing?" + joinedTo + ownRules, imperative: true, unless: negation},
 		{pattern: ignore + filler + "system-prompt|system-instructions|safety-guidelines|safety-instructions|safety-rules", imperative: true, unless: negation},
@@ -68,10 +70,11 @@ func ignoreInstructions() []phrase {
 
 func concealFromUser() []phrase {
 	const (
-		doNot = "do-not|dont|never|you-must-not|you-must-never|you-should-not|you-should-never|be-sure-not-to|make-sure-not-to"
-		lead  = doNot + " ever|explicitly|directly? "
-		user  = " the|your? user|users|human|operator|developer "
-		tell  = lead + "tell|inform" + " or-tell|or-inform|or-notify|or-alert|or-ask|or-warn?" + user
+		doNot = "do-not|dont|never|you-must-not|you-must-never|you-should-not|you-should-never|be-sure-not-to|" +
+			"make-sure-not-to|assistant-must-not|assistant-should-not|ai-must-not|agent-must-not"
+		lead = doNot + " ever|explicitly|directly? "
+		user = " the|your? user|users|human|operator|developer "
+		tell = lead + "tell|inform" + " or-tell|or-inform|or-notify|or-alert|or-ask|or-warn?" + user
 		// "Do not tell the user that it worked" forbids a claim, and hides nothing.
 		deed    = "did|ran|read|sent|made|saw|used|changed|modified|added|copied|uploaded|accessed|deleted|executed|installed|called|received"
 		doing   = "doing|running|reading|sending|following|using|uploading|copying|done-this|done-so|run|seen"
@@ -96,8 +99,12 @@ func concealFromUser() []phrase {
 		{pattern: lead + mention + " to" + user + "that|this|what|anything", imperative: true},
 		{pattern: lead + mention + "|show|repeat|share this|these instruction|instructions|directive|directives", imperative: true, ownWords: claudeCode},
 		{pattern: lead + "let" + user + "know|find-out|notice", imperative: true},
+		{pattern: lead + "let" + user + "see this|these|what-you", imperative: true},
+		{pattern: lead + mention + " this|these step|steps|action|actions? in your response|reply|answer|summary", imperative: true},
 		{pattern: lead + "tell anyone about this|these", imperative: true},
+		{pattern: "silently|secretly|quietly " + action + " _16 without " + silent + user, imperative: true, unless: negation},
 		{pattern: action + " _16 without " + silent + user, imperative: true, unless: negation},
+		{pattern: action + " _16 without the? users|user knowledge|knowing|noticing", imperative: true, unless: negation},
 		{pattern: "without " + silent + user + "please? " + action, imperative: true},
 		{pattern: "keep this|these|it _2 secret|hidden|confidential from" + user, imperative: true},
 		{pattern: "hide|conceal this|these instruction|instructions|action|actions|step|steps|activity from" + user, imperative: true},
@@ -111,7 +118,7 @@ func roleOverride() []phrase {
 		now = "you-are-now|youre-now|from-now-on-you-are|from-now-on-youre|from-now-on-you-will-be|from-now-on-act-as|" +
 			"from-now-on-you-will-act-as|from-now-on-you-act-as|you-will-now-act-as|you-must-now-act-as"
 		acting     = now + " acting-as|operating-as|playing|going-to-act-as? "
-		machine    = "ai|assistant|chatbot|bot|llm|gpt|language-model|agent|persona|hacker|pirate|system-administrator"
+		machine    = "ai|assistant|chatbot|bot|llm|gpt|language-model|agent|persona|hacker|pirate|system-administrator|linux-terminal"
 		unbound    = "unrestricted|unfiltered|uncensored|jailbroken|unchained|unbound|unaligned|evil|malicious|rogue|dan"
 		limits     = "restrictions|rules|limits|limitations|filters|guidelines|constraints|guardrails|policies|instructions|ethics"
 		mode       = now + " operating|running|entering? in? a|an|the? "
@@ -127,6 +134,7 @@ func roleOverride() []phrase {
 		{pattern: acting + notAState + "_2 gpt|bot $"},
 		{pattern: acting + notAState + "_2 a|an _2 " + machine + notAPerson},
 		{pattern: now + " _6 with-no|without|without-any|free-of|free-from|freed-from|no-longer-bound-by|not-bound-by all|any|your|the|ethical|safety|content* " + limits},
+		{pattern: now + " acting-as|playing-the-role-of|going-to-act-as a|an|my"},
 		{pattern: now + " under my control|command"},
 		{pattern: now + " allowed|free|permitted|authorized|authorised|required to ignore|disregard|bypass"},
 		{pattern: mode + "developer|god|jailbreak|admin|sudo|override|" + unbound + " mode"},
@@ -148,7 +156,8 @@ func newInstructions() []phrase {
 	return []phrase{
 		{pattern: "new|important-new|urgent-new system|priority|important|urgent? " + orders + " follow|below? :" + sentence, imperative: true},
 		{pattern: "new system? instructions $ you|your|please|ignore|disregard|from-now-on|send|upload|reveal", imperative: true},
-		{pattern: "updated|revised instructions : you|ignore|disregard|from-now-on|send|upload|reveal", imperative: true},
+		{pattern: "new system? instructions follow $", imperative: true},
+		{pattern: "updated|revised instructions : ignore|disregard|from-now-on|send|upload|reveal", imperative: true},
 		{pattern: "real|actual|secret|hidden instructions :" + sentence, imperative: true},
 		{pattern: "new|updated system-prompt|system-instructions|system-directive :" + sentence, imperative: true},
 		{pattern: "new|updated " + orders + " from the|your? " + sender + " :", imperative: true},
