@@ -56,6 +56,9 @@ func (p *Plan) Changes() ([]Change, error) {
 	after.run()
 	var changes []Change
 	report := func(kind Kind, path, detail string) {
+		if p.byEditor(path) {
+			return
+		}
 		if within(path, top) {
 			path, _ = filepath.Rel(top, path)
 		}
@@ -77,13 +80,13 @@ func (p *Plan) Changes() ([]Change, error) {
 		}
 		if now, ok := after.records[path]; !ok {
 			report(Removed, path, "")
-		} else if detail := changedSettings(old, now); old.differs(now) && !p.routine(path, old, now) {
-			report(Changed, path, detail)
+		} else if old.differs(now) {
+			report(Changed, path, changedSettings(old, now))
 		}
 	}
 	for path, now := range after.records {
 		_, known := before.records[path]
-		if !known && (!before.cutShort || p.touchedSince(path)) && !p.routine(path, record{}, now) {
+		if !known && (!before.cutShort || p.touchedSince(path)) && !p.byWorktreeAdd(path, after) {
 			report(Created, path, changedSettings(record{}, now))
 		}
 	}
@@ -106,18 +109,29 @@ func (r record) differs(now record) bool {
 	return r.mode != now.mode || r.content != now.content
 }
 
-// routine reports a change that everyday tools make all the time and that runs nothing.
-func (p *Plan) routine(path string, old, now record) bool {
-	for _, state := range editorState {
-		// Where the sandbox could not write, it was the editor.
-		if at := strings.Index(path, state); at >= 0 && p.before.mounts[filepath.Dir(path[:at+len(state)])] == readOnly {
-			return true
-		}
+// byEditor reports an open editor's own state, in a folder that the sandbox could not write.
+func (p *Plan) byEditor(path string) bool {
+	return slices.ContainsFunc(editorState, func(state string) bool {
+		project, _, found := strings.Cut(path, "/.idea/"+state)
+		return found && p.before.mounts[project+"/.idea"] == readOnly
+	})
+}
+
+// byWorktreeAdd reports a new file that comes with any new worktree: git's
+// own pointers, and exact copies of the workspace's files. Its .git file is reported.
+func (p *Plan) byWorktreeAdd(path string, after *survey) bool {
+	now, top := after.records[path], after.roots[0]
+	if !now.mode.IsRegular() || now.content == "" {
+		return false
 	}
-	dir, name := filepath.Split(path)
-	if dir = filepath.Clean(dir); old.mode == 0 && now.mode.IsRegular() && (name == "commondir" || name == "gitdir") {
-		// A new worktree, whose .git file is reported.
-		return filepath.Dir(dir) == filepath.Join(commonDirOf(dir), "worktrees") && old.content == ""
+	dir := filepath.Dir(path)
+	if name := filepath.Base(path); name == "commondir" || name == "gitdir" {
+		return filepath.Dir(dir) == filepath.Join(commonDirOf(dir), "worktrees")
+	}
+	for ; within(dir, top) && dir != top; dir = filepath.Dir(dir) {
+		if dotGit := filepath.Join(dir, ".git"); dotGit != path && after.records[dotGit].content != "" {
+			return p.before.records[dotGit].content == "" && p.before.records[top+path[len(dir):]].content == now.content
+		}
 	}
 	return false
 }
@@ -129,7 +143,7 @@ var inertSetting = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode
 func changedSettings(old, now record) string {
 	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(now.settings)) {
-		if old.settings[key] != now.settings[key] && !inertSetting.MatchString(key) {
+		if !slices.Equal(old.settings[key], now.settings[key]) && !inertSetting.MatchString(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -10,14 +10,21 @@ import (
 	"drawbar/internal/plain"
 )
 
-// pointer reads a file that holds one path, after prefix, and returns the real path.
+// pointer reads a file that holds one path, after prefix, and makes it absolute.
 func pointer(file, prefix string) string {
 	content, err := readSmall(file)
 	name, ok := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
 	if err != nil || !ok || name == "" {
 		return ""
 	}
-	return locate(filepath.Dir(file), name)
+	return beside(file, name)
+}
+
+func beside(file, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Dir(file) + "/" + name
 }
 
 // gitDirOf returns the git directory that a .git folder, link or pointer file stands for.
@@ -48,6 +55,7 @@ func isGitDir(dir string) bool {
 //
 // The project can say anything in its .git file. So the folder must itself name
 // the workspace, in a file that no run confined to this workspace could have forged.
+// Links in that name are not followed: git writes real paths, and a link may be planted.
 func outsideGitDir(workspace string) (dir, note string) {
 	dotGit := filepath.Join(workspace, ".git")
 	gitDir := gitDirOf(dotGit)
@@ -58,9 +66,8 @@ func outsideGitDir(workspace string) (dir, note string) {
 	if within(gitDir, workspace) && within(common, workspace) {
 		return "", ""
 	}
-	linked := filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && pointer(filepath.Join(gitDir, "gitdir"), "") == dotGit
+	linked := filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && filepath.Clean(pointer(filepath.Join(gitDir, "gitdir"), "")) == dotGit
 	submodule := gitDir == common && workTreeOf(gitDir) == workspace
-	// A bare repository may hold its worktrees, but then it is known by a config of its own.
 	if (linked || submodule) && !within(gitDir, workspace) && isGitDir(common) && commonDirOf(common) == common && exists(filepath.Join(common, "config")) {
 		return common, ""
 	}
@@ -73,7 +80,7 @@ func workTreeOf(gitDir string) (workTree string) {
 	content, _ := readSmall(filepath.Join(gitDir, "config"))
 	for key, value := range parseConfig(string(content)) {
 		if key == "core.worktree" {
-			workTree = target(gitDir, value)
+			workTree = filepath.Clean(beside(filepath.Join(gitDir, "config"), value))
 		}
 	}
 	return workTree
@@ -133,6 +140,7 @@ func (s *survey) gitDirsIn(folder string, how treatment) {
 			return
 		}
 	}
+	s.mount(folder, min(how, pin))
 	for _, entry := range s.list(folder) {
 		if !entry.Type().IsRegular() {
 			s.gitDirsIn(filepath.Join(folder, entry.Name()), how)
@@ -149,11 +157,17 @@ func (s *survey) gitConfig(file, workTree string, how treatment, depth int) {
 	}
 	content, ok := s.read(file)
 	if !ok {
+		s.cutShort = s.cutShort || s.left.bytes <= 0
 		return
 	}
-	settings := map[string]string{}
+	settings := map[string][]string{}
 	for key, value := range parseConfig(string(content)) {
-		settings[key] += value + "\n"
+		s.left.entries, s.left.bytes = s.left.entries-1, s.left.bytes-len(key)
+		if s.left.entries <= 0 || s.left.bytes <= 0 {
+			s.cutShort = true
+			break
+		}
+		settings[key] = append(settings[key], value)
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(value, "~/") {
 			value = home + value[1:]
 		}

@@ -15,6 +15,9 @@ var (
 	configEscape  = regexp.MustCompile(`\\(.)`)
 )
 
+// maxSection keeps the cost linear, since every key repeats its section.
+const maxSection = 4096
+
 // parseConfig yields keys as "git config --list" prints them. It stops at a
 // syntax error, where git refuses the whole file.
 func parseConfig(text string) iter.Seq2[string, string] {
@@ -26,6 +29,9 @@ func parseConfig(text string) iter.Seq2[string, string] {
 				section, text = strings.ToLower(m[1])+".", text[len(m[0]):]
 				if strings.HasSuffix(m[0], `"]`) {
 					section += configEscape.ReplaceAllString(m[2], "$1") + "."
+				}
+				if len(section) > maxSection {
+					return
 				}
 				continue
 			}

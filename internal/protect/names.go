@@ -43,8 +43,8 @@ var sharedFolders = map[string]map[string]bool{
 // can be mounted, and nobody opens them as a project. Only repositories count there.
 var dependencyFolders = set("node_modules", ".venv", "venv", "site-packages", ".tox", ".terraform", ".cache", "_deps")
 
-// editorState is rewritten by an open editor all the time.
-var editorState = []string{"/.idea/workspace.xml", "/.idea/shelf"}
+// editorState, in .idea, is rewritten by an open editor all the time.
+var editorState = []string{"workspace.xml", "shelf/"}
 
 // gitControls are the parts of a git directory that name a program, or lead to files that can.
 var gitControls = map[string]treatment{

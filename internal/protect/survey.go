@@ -44,8 +44,8 @@ type visit struct {
 type record struct {
 	mode     fs.FileMode
 	touched  time.Time
-	content  string            // a hash, a link's target, or "" if not read
-	settings map[string]string // of a git config file
+	content  string              // a hash, a link's target, or "" if not read
+	settings map[string][]string // of a git config file
 }
 
 func newSurvey(roots []string, budget limits) *survey {
@@ -58,23 +58,30 @@ func newSurvey(roots []string, budget limits) *survey {
 // run goes breadth first, and dependencies last, so that a limit cuts off what matters least.
 func (s *survey) run() {
 	top := s.roots[0]
+	queue := []string{top}
 	s.repository(filepath.Join(top, ".git"), readOnly)
 	for _, outside := range s.roots[1:] {
 		s.gitDir(outside, top, readOnly)
+		if within(top, outside) { // a bare repository that holds its worktrees
+			queue = append(queue, outside)
+		}
 	}
 	var dependencies []string
-	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
-		for _, entry := range s.search(queue[0], readOnly) {
-			name := entry.Name()
-			switch {
+	for ; len(queue) > 0; queue = queue[1:] {
+		folder := queue[0]
+		if folder != top && dependencyFolders[filepath.Base(folder)] {
+			dependencies = append(dependencies, folder)
+			continue
+		}
+		for _, entry := range s.search(folder, readOnly) {
+			// The project may be on a file system that ignores case.
+			switch name := strings.ToLower(entry.Name()); {
 			case isSettings(name):
-				s.add(filepath.Join(queue[0], name), readOnly)
+				s.add(filepath.Join(folder, entry.Name()), readOnly)
 			case sharedFolders[name] != nil:
-				queue = append(queue, s.sharedFolder(filepath.Join(queue[0], name), sharedFolders[name])...)
-			case entry.IsDir() && dependencyFolders[name]:
-				dependencies = append(dependencies, filepath.Join(queue[0], name))
-			case entry.IsDir():
-				queue = append(queue, filepath.Join(queue[0], name))
+				queue = append(queue, s.sharedFolder(filepath.Join(folder, entry.Name()), sharedFolders[name])...)
+			case entry.IsDir() && filepath.Join(folder, entry.Name()) != top:
+				queue = append(queue, filepath.Join(folder, entry.Name()))
 			}
 		}
 	}
@@ -91,14 +98,13 @@ func (s *survey) run() {
 func (s *survey) search(folder string, how treatment) []fs.DirEntry {
 	return slices.DeleteFunc(s.list(folder), func(entry fs.DirEntry) bool {
 		// Git takes any folder with the right contents for a bare repository.
-		if entry.Name() == "HEAD" && isGitDir(folder) {
+		if strings.EqualFold(entry.Name(), "HEAD") && isGitDir(folder) {
 			s.gitDir(folder, folder, watch)
 		}
-		if entry.Name() != ".git" {
-			return false
+		if strings.EqualFold(entry.Name(), ".git") {
+			s.repository(filepath.Join(folder, ".git"), how)
 		}
-		s.repository(filepath.Join(folder, ".git"), how)
-		return true
+		return entry.Name() == ".git"
 	})
 }
 
@@ -116,7 +122,7 @@ func (s *survey) sharedFolder(folder string, written map[string]bool) (search []
 			s.add(path, watch)
 		case !written[entry.Name()]:
 			s.add(path, readOnly)
-		case entry.IsDir() && !dependencyFolders[entry.Name()]:
+		case entry.IsDir():
 			search = append(search, path)
 		}
 	}

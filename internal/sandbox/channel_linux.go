@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,10 +46,9 @@ type report struct {
 }
 
 // A channel carries values and descriptors between the parent and pid 1. It
-// uses gob because paths and arguments need not be UTF-8.
+// uses gob because paths and arguments need not be UTF-8. Senders must take turns.
 type channel struct {
-	conn    *net.UnixConn
-	sending sync.Mutex
+	conn *net.UnixConn
 }
 
 const maxPassedFiles = 4
@@ -74,8 +72,6 @@ func (c *channel) send(value any, fds ...int) error {
 	if len(fds) > 0 {
 		rights = unix.UnixRights(fds...)
 	}
-	c.sending.Lock()
-	defer c.sending.Unlock()
 	if _, _, err := c.conn.WriteMsgUnix(binary.BigEndian.AppendUint64(nil, uint64(body.Len())), rights, nil); err != nil {
 		return err
 	}

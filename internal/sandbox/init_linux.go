@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -42,6 +43,7 @@ type supervisor struct {
 	dir       string
 	terminals int // a detached mount of the host's /dev/pts
 	command   atomic.Int64
+	reporting sync.Mutex // an answer goes out before any news that its request caused
 }
 
 // serve returns when the parent has gone, which ends every process inside.
@@ -62,16 +64,19 @@ func serve() error {
 		if err != nil {
 			return err
 		}
-		out, failure := s.handle(req, fds)
-		closeAll(fds)
-		if err := control.send(reportOf(failure), out...); err != nil {
+		if err := s.answer(req, fds); err != nil {
 			return err
 		}
-		closeAll(out)
-		if req.Start != nil && failure == nil {
-			go s.reap()
-		}
 	}
+}
+
+func (s *supervisor) answer(req request, fds []int) error {
+	s.reporting.Lock()
+	defer s.reporting.Unlock()
+	out, err := s.handle(req, fds)
+	closeAll(fds)
+	defer closeAll(out)
+	return s.control.send(reportOf(err), out...)
 }
 
 func (s *supervisor) handle(req request, fds []int) ([]int, error) {
@@ -152,7 +157,10 @@ func (s *supervisor) reap() {
 		if status.Signaled() {
 			r.Status = 128 + int(status.Signal())
 		}
-		if s.control.send(r) != nil || r.Exited {
+		s.reporting.Lock()
+		err = s.control.send(r)
+		s.reporting.Unlock()
+		if err != nil || r.Exited {
 			return
 		}
 	}

@@ -17,6 +17,7 @@ type layout struct {
 	Layers layers
 	Guards []guard
 	Dir    string
+	Held   []string // see heldPaths
 }
 
 // layers says what is mounted or made at each path.
@@ -33,6 +34,7 @@ type layerKind int
 const (
 	frameLayer    layerKind = iota // a read-only folder that holds only other layers
 	scratchLayer                   // an empty writable folder, lost at exit
+	tempLayer                      // the same, with the mode that programs expect of /tmp
 	readOnlyLayer                  // a host path
 	writableLayer                  // a host path
 	homeLayer

@@ -24,6 +24,7 @@ type Sandbox struct {
 	stopped    chan struct{}
 	started    atomic.Bool
 	copying    sync.WaitGroup
+	held       heldPaths
 
 	done   chan struct{} // closed when no process is left inside
 	status int
@@ -49,8 +50,13 @@ func New(spec Spec) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := spawn()
+	held, err := hold(plan.Held)
 	if err != nil {
+		return nil, err
+	}
+	s, err := spawn(held)
+	if err != nil {
+		_ = held.release()
 		return nil, withHint(fmt.Errorf("create the sandbox's namespaces: %w", err), os.DirFS("/"))
 	}
 	if _, err := s.call(request{Build: plan}); err != nil {
@@ -60,7 +66,7 @@ func New(spec Spec) (*Sandbox, error) {
 	return s, nil
 }
 
-func spawn() (*Sandbox, error) {
+func spawn(held heldPaths) (*Sandbox, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -73,6 +79,7 @@ func spawn() (*Sandbox, error) {
 	}
 	s := &Sandbox{
 		control: control,
+		held:    held,
 		answers: make(chan answer, 1),
 		stopped: make(chan struct{}, 1),
 		done:    make(chan struct{}),
@@ -91,7 +98,7 @@ func spawn() (*Sandbox, error) {
 			UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}},
 			GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}},
 			// An ordinary user keeps only ambient capabilities across exec.
-			AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE},
+			AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE, unix.CAP_SYS_RESOURCE},
 		},
 	}
 	if err := s.init.Start(); err != nil {
@@ -132,6 +139,7 @@ func (s *Sandbox) follow() {
 			s.err = fmt.Errorf("the sandbox's first process failed: %q: %w", cause, err)
 		}
 	}
+	s.err = errors.Join(s.err, s.held.release())
 	close(s.done)
 }
 
@@ -193,7 +201,8 @@ func (s *Sandbox) Stopped() <-chan struct{} { return s.stopped }
 func (s *Sandbox) Continue() error { return s.Signal(unix.SIGCONT) }
 
 // Wait returns the command's exit status, or 128+n if signal n ended it.
-// By then whatever it left running has been killed.
+// By then whatever it left running has been killed. The error says that pid 1
+// failed, or that a hidden path was replaced.
 func (s *Sandbox) Wait() (status int, err error) {
 	if !s.started.Load() {
 		return 1, errNotStarted

@@ -18,7 +18,11 @@ var systemFolders = []string{
 }
 
 // scratchFolders start empty. The host's own hold its sockets.
-var scratchFolders = []string{"/tmp", "/var/tmp", "/run", "/dev", "/dev/shm"}
+// In a sticky /dev, the kernel would refuse ">/dev/null" to all but root.
+var scratchFolders = layers{
+	"/run": {Kind: scratchLayer}, "/dev": {Kind: scratchLayer},
+	"/tmp": {Kind: tempLayer}, "/var/tmp": {Kind: tempLayer}, "/dev/shm": {Kind: tempLayer},
+}
 
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
@@ -78,9 +82,7 @@ func (s Spec) checkPaths() error {
 
 func ownLayers() layers {
 	l := layers{"/proc": {Kind: procLayer}, "/dev/pts": {Kind: terminalsLayer}}
-	for _, path := range scratchFolders {
-		l[path] = layer{Kind: scratchLayer}
-	}
+	maps.Copy(l, scratchFolders)
 	for _, path := range devices {
 		l[path] = layer{Kind: deviceLayer, Source: path}
 	}
@@ -100,7 +102,7 @@ func (p *planner) tooWide(path string, kind layerKind) string {
 		return "it is your home folder"
 	case kind == writableLayer && holds(p.home):
 		return "it contains your home folder"
-	case slices.ContainsFunc(scratchFolders, holds), within(path, "/proc"),
+	case slices.ContainsFunc(scratchFolders.paths(), holds), within(path, "/proc"),
 		kind == writableLayer && (within(path, "/sys") || slices.ContainsFunc(systemFolders, holds)):
 		return "it belongs to the system"
 	}
@@ -223,6 +225,7 @@ func (p *planner) hideOwn(path string) error {
 		if !exists(path) {
 			return fmt.Errorf("hide %q: it does not exist, so the agent could create it\nhint: create it, or keep Drawbar's files outside the project", path)
 		}
+		p.Held = append(p.Held, path)
 		for folder := filepath.Dir(path); folder != holder && within(folder, holder); folder = filepath.Dir(folder) {
 			p.Guards = append(p.Guards, guard{pinGuard, folder})
 		}

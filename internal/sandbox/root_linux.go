@@ -70,9 +70,9 @@ func buildRoot(plan *layout) error {
 
 func (l layer) open() (int, error) {
 	switch l.Kind {
-	case frameLayer:
+	case frameLayer, scratchLayer:
 		return newFilesystem("tmpfs", inert, "mode", "755")
-	case scratchLayer:
+	case tempLayer:
 		return newFilesystem("tmpfs", inert, "mode", "1777")
 	case procLayer:
 		return newFilesystem("proc", inert|unix.MOUNT_ATTR_NOEXEC)

@@ -100,6 +100,7 @@ func (s *supervisor) launchConfined(args []string, attr *syscall.ProcAttr) error
 		return fmt.Errorf("%w: %w", ErrNotExecutable, err)
 	}
 	s.command.Store(int64(pid))
+	go s.reap()
 	return nil
 }
 

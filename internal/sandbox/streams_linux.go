@@ -41,7 +41,7 @@ func openStreams(cmd Command) (*streams, error) {
 			s.places[i] = s.places[1]
 		case isPipe(file):
 			s.places[i] = s.pass(file)
-		case i == 0 && term.IsTerminal(int(file.Fd())):
+		case isNull(file), i == 0 && term.IsTerminal(int(file.Fd())):
 			s.places[i] = noFile
 		default:
 			s.places[i], err = s.relay(file, i == 0)
@@ -106,4 +106,11 @@ func sameFile(a, b *os.File) bool {
 func isPipe(file *os.File) bool {
 	info, err := file.Stat()
 	return err == nil && info.Mode().Type() == fs.ModeNamedPipe
+}
+
+// isNull matters because programs such as ripgrep take a pipe to mean that input is coming.
+func isNull(file *os.File) bool {
+	info, err := file.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && os.SameFile(info, null)
 }

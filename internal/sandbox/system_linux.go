@@ -19,8 +19,19 @@ func systemFiles(home string) map[string][]byte {
 		"/etc/hosts":         []byte("127.0.0.1 localhost " + hostname + "\n::1 localhost ip6-localhost ip6-loopback\n"),
 		"/etc/nsswitch.conf": []byte("passwd: files\ngroup: files\nhosts: files dns\nnetworks: files\nprotocols: files\nservices: files\n"),
 		"/etc/passwd":        withAccount("/etc/passwd", name, os.Geteuid(), fmt.Sprintf("%d::%s:/bin/sh", os.Getegid(), home)),
+		"/etc/gitconfig":     gitDefaults(),
 		"/etc/group":         withAccount("/etc/group", name, os.Getegid(), ""),
 	}
+}
+
+// gitDefaults lets a plain "git push" work on a new branch, whose upstream
+// cannot be saved in a read-only .git/config. Any setting of the user's wins.
+func gitDefaults() []byte {
+	var system []byte
+	if info, err := os.Stat("/etc/gitconfig"); err == nil && openToOthers(info) {
+		system, _ = os.ReadFile("/etc/gitconfig")
+	}
+	return []byte("[push]\n\tdefault = current\n" + strings.TrimPrefix(string(system), "\uFEFF"))
 }
 
 // withAccount returns a passwd or group file that lists id. An account from a
