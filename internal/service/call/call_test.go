@@ -68,7 +68,8 @@ func TestRoutesMatchByPosition(t *testing.T) {
 func TestOverridesAddMethods(t *testing.T) {
 	const parts = "--b\r\nContent-Disposition: form-data; name=\"_method\"\r\n\r\ndelete\r\n--b--\r\n"
 	for _, c := range []struct{ query, header, value, body, want string }{
-		{"", "X-HTTP-Method-Override", "put, Delete", "", "POST PUT DELETE"},
+		{"", "X-HTTP-Method-Override", "put, Delete", "", "POST DELETE PUT"},
+		{"", "X_HTTP_Method_Override", "DELETE", "", "POST DELETE"},
 		{"", "X-HTTP-Method", "nonsense", "", "POST"},
 		{"?a=%zz;%5Fmethod=delete", "Accept", "*/*", "", "POST DELETE"},
 		{"", "Accept", "*/*", "a=1&_method=DELETE", "POST DELETE"},

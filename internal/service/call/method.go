@@ -26,19 +26,26 @@ func ByMethod(method string) flow.Effect {
 	return flow.Write
 }
 
-var overrideHeaders = []string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Override"}
+// CGI and Rack read "_" in a header's name as "-".
+var overrideHeaders = []string{"x-http-method-override", "x-http-method", "x-method-override"}
 
 // Methods returns r's method, and then each other one that an override header
 // or a _method parameter in the URL asks for. A service classes the call under
 // all of them and keeps the worst, so an override can never lower the class.
 func Methods(r *flow.Request) []string {
-	methods := []string{r.Method}
-	for _, name := range overrideHeaders {
-		for _, value := range r.Header[name] {
-			methods = withMethods(methods, strings.Split(value, ","))
+	asked := FormValues(r.URL.RawQuery, "_method")
+	for name, values := range r.Header {
+		if isOverride(name) {
+			asked = append(asked, strings.Split(strings.Join(values, ","), ",")...)
 		}
 	}
-	return withMethods(methods, FormValues(r.URL.RawQuery, "_method"))
+	slices.Sort(asked) // the same order each time
+	return withMethods([]string{r.Method}, asked)
+}
+
+func isOverride(header string) bool {
+	header = strings.ReplaceAll(header, "_", "-")
+	return slices.ContainsFunc(overrideHeaders, func(name string) bool { return strings.EqualFold(name, header) })
 }
 
 // FormMethods is [Methods] for servers that, like Rails, also take _method

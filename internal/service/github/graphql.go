@@ -44,17 +44,24 @@ func inspectField(field graphql.Field) flow.Operation {
 	return op
 }
 
+var namingArguments = []string{
+	"id", "oid", "owner", "login", "name", "title", "base", "head",
+	"baseRefName", "headRefName", "branchName", "repositoryNameWithOwner",
+}
+
 // subjects lists the arguments that say what a field acts on: ` issueId=I_1 title="A title"`.
 func subjects(field graphql.Field) string {
 	arguments := field.Arguments
 	if input, ok := field.Argument("input").(map[string]any); ok {
 		arguments = input
 	}
+	if branch, ok := field.Argument("input", "branch").(map[string]any); ok {
+		arguments = branch // of createCommitOnBranch
+	}
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(arguments)) {
 		value, ok := arguments[key].(string)
-		if ok && key != "clientMutationId" && (strings.HasSuffix(key, "Id") || strings.HasSuffix(key, "RefName") ||
-			slices.Contains([]string{"id", "oid", "owner", "login", "name", "title", "base", "head"}, key)) {
+		if ok && (strings.HasSuffix(key, "Id") && key != "clientMutationId" || slices.Contains(namingArguments, key)) {
 			text.WriteString(" " + call.Word(key) + "=" + call.Word(plain.Clip(value, maxNameInSummary)))
 		}
 	}

@@ -9,7 +9,10 @@ import (
 	"drawbar/internal/service/call"
 )
 
-const maxBody = 16 << 20
+const (
+	maxRefBody  = 1 << 20
+	maxGistBody = 16 << 20
+)
 
 // A restCall is one reading of a request's path.
 type restCall struct {
@@ -116,7 +119,7 @@ func (c restCall) updateRef() verdict {
 	var update struct {
 		Force any `json:"force"`
 	}
-	if err := call.JSON(c.Request, maxBody, &update); err != nil {
+	if err := call.JSON(c.Request, maxRefBody, &update); err != nil {
 		return verdict{effect: flow.Destructive, unread: err}
 	}
 	if truthy(update.Force) || len(call.FormValues(c.URL.RawQuery, "force")) > 0 {
@@ -136,7 +139,7 @@ func (c restCall) updateGist() verdict {
 			Filename string  `json:"filename"`
 		} `json:"files"`
 	}
-	if err := call.JSON(c.Request, maxBody, &update); err != nil {
+	if err := call.JSON(c.Request, maxGistBody, &update); err != nil {
 		return verdict{effect: flow.Destructive, unread: err}
 	}
 	for _, file := range update.Files {

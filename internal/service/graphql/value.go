@@ -1,6 +1,7 @@
 package graphql
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 
@@ -60,7 +61,7 @@ func (w *walker) variable(name string) (value any, err error) {
 		}
 		return nil, nil
 	}
-	if err := w.spend(len(raw)); err != nil {
+	if err := w.spend(len(raw) + nodeCost*bytes.Count(raw, []byte(","))); err != nil {
 		return nil, err
 	}
 	err = call.Unmarshal(raw, &value)

@@ -145,8 +145,9 @@ func listValues(text *strings.Builder, m message, parent string, depth int) {
 	})
 }
 
-// isText tells a string from a message, which starts with a low tag or holds a low length.
+// isText tells a string from a message, which nearly always holds a low tag or
+// length. One that does not is shown as text, which hides nothing.
 func isText(content []byte) bool {
-	return content[0] >= ' ' && utf8.Valid(content) &&
+	return utf8.Valid(content) &&
 		!bytes.ContainsFunc(content, func(r rune) bool { return r < ' ' && r != '\n' && r != '\t' && r != '\r' })
 }

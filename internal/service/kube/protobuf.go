@@ -53,6 +53,7 @@ func (m message) each(visit func(field)) bool {
 			f.varint, n = protowire.ConsumeVarint(rest)
 		case protowire.Fixed32Type, protowire.Fixed64Type:
 			n = protowire.ConsumeFieldValue(number, kind, rest)
+			f.bytes = rest[:max(n, 0)]
 		default:
 			return false
 		}
