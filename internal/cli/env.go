@@ -82,12 +82,11 @@ func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
 	caFile, trustStoreFile := filepath.Join(dir, "drawbar-ca.pem"), filepath.Join(dir, "drawbar-ca.p12")
 	files := map[string][]byte{caFile: in.authority.PEM(), trustStoreFile: trustStore}
 	env := slices.Concat(guest.ProxyEnv(proxyURL, caFile, caFile, trustStoreFile), in.vault.Env(), in.found.GitEnv(in.vault))
-	if kubeconfig := in.found.Kubeconfig(in.vault, in.authority.PEM()); kubeconfig != nil {
+	if kubeconfig := in.found.Kubeconfig(in.vault, in.authority.PEM(), proxyURL); kubeconfig != nil {
 		path := filepath.Join(dir, "drawbar-kubeconfig")
 		files[path], env = kubeconfig, append(env, "KUBECONFIG="+path)
 	}
 
-	// A container's user reads these, and they hold nothing but certificates and decoys.
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -98,7 +97,11 @@ func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
 	}
 	defer folder.Close()
 	for path, content := range files {
-		if err := folder.WriteFile(filepath.Base(path), content, 0o644); err != nil {
+		mode := os.FileMode(0o644) // a container's user reads the certificates
+		if path != caFile && path != trustStoreFile {
+			mode = 0o600 // the kubeconfig may hold the proxy's token
+		}
+		if err := folder.WriteFile(filepath.Base(path), content, mode); err != nil {
 			return nil, err
 		}
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"drawbar/internal/consent"
@@ -22,7 +21,6 @@ const drainTimeout = 10 * time.Second
 type firewall struct {
 	*install
 	recorder      *recorder
-	registries    *discover.Registries
 	gate          *gate.Gate
 	proxy         *proxy.Server
 	upstream      *upstream.Client
@@ -41,7 +39,7 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	if err != nil {
 		return nil, err
 	}
-	f := &firewall{install: in, registries: discover.NewRegistries(in.host), upstream: in.upstream()}
+	f := &firewall{install: in, upstream: in.upstream()}
 	f.recorder = &recorder{store: store, runID: trace.NewRunID(time.Now()), watch: options.watch, mask: in.vault.MaskText}
 	broker := consent.NewBroker(f.recorder.runID, options.screen)
 	if f.stopApprovals, err = broker.Listen(in.dirs.State); err != nil {
@@ -55,15 +53,11 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	f.gate = gate.New(gate.Options{
 		Rules: &in.rules, Surfaces: in.scannedSurfaces(), ConsentTimeout: in.settings.ConsentTimeout, SpoolDir: in.dirs.State,
 		Services: services(), Models: modelAPIs(), Detector: detector(),
-		Provider: f.toProvider, Registry: f.registries.Reads,
+		Provider: in.found.IsProvider, Registry: discover.NewRegistries(in.host).Reads,
 		Consent: broker, Recorder: f.recorder, Vault: in.vault, Upstream: f.upstream, Now: time.Now,
 	})
 	f.proxy = proxy.New(proxy.Options{Gate: f.gate, Issue: in.authority.Issue, Rejected: f.recorder.rejected, Token: options.token})
 	return f, nil
-}
-
-func (f *firewall) toProvider(r *flow.Request) bool {
-	return slices.ContainsFunc(f.found.Providers, func(p discover.Provider) bool { return p.Matches(r) })
 }
 
 // stop ends the run. Its error means that the record is not whole.

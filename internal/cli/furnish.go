@@ -27,11 +27,11 @@ func (a *app) furnish(f *firewall, j job, workspace string, plan *protect.Plan) 
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the workspace's HOME: %w", err)
 	}
-	seed, err := guest.SeedHome(home, private)
+	seed, err := guest.SeedHome(f.host, private)
 	if err != nil {
 		return sandbox.Spec{}, nil, err
 	}
-	for _, problem := range seed.Problems {
+	for _, problem := range slices.Concat(plan.Notes, seed.Problems) {
 		a.say("drawbar: ", problem)
 	}
 	trustStore, err := f.authority.JavaTrustStore()
@@ -41,7 +41,7 @@ func (a *app) furnish(f *firewall, j job, workspace string, plan *protect.Plan) 
 
 	spec := sandbox.Spec{
 		Workspace: workspace, Dir: j.dir, Home: home, PrivateHome: private,
-		ReadOnly:  slices.Concat(guest.Toolchains(home, a.env, j.args[0]), seed.ReadOnly, extra.ReadOnly, j.readOnly),
+		ReadOnly:  slices.Concat(guest.Toolchains(f.host, j.args[0]), seed.ReadOnly, extra.ReadOnly, j.readOnly),
 		Writable:  slices.Concat(plan.Writable, extra.Writable),
 		Protected: slices.Clone(plan.Protected),
 		Pinned:    plan.Pinned,
@@ -58,11 +58,11 @@ func (a *app) furnish(f *firewall, j job, workspace string, plan *protect.Plan) 
 	}
 
 	env := slices.Concat(
-		guest.Environ(a.env, extra.Env), guest.ToolchainEnv(home, a.env), f.registries.Env(),
+		guest.Environ(a.env, extra.Env),
 		[]string{"HOME=" + home, "PWD=" + j.dir, "DRAWBAR_RUN_ID=" + f.recorder.runID},
 		f.vault.Env(), f.found.GitEnv(f.vault),
 	)
-	if kubeconfig := f.found.Kubeconfig(f.vault, spec.CA); kubeconfig != nil {
+	if kubeconfig := f.found.Kubeconfig(f.vault, spec.CA, ""); kubeconfig != nil {
 		spec.Files[insideKubeconfig] = kubeconfig
 		env = append(env, "KUBECONFIG="+insideKubeconfig)
 	}

@@ -101,14 +101,7 @@ func (n *network) publish(port uint16) error {
 		return err
 	}
 	n.sockets = append(n.sockets, listener)
-	go proxy.Relay(listener, func() (net.Conn, error) {
-		conn, err := n.box.Dial(context.Background(), address("127.0.0.1", port))
-		if err != nil {
-			// Node's dev servers listen on ::1 alone when told "localhost".
-			return n.box.Dial(context.Background(), address("::1", port))
-		}
-		return conn, nil
-	})
+	go proxy.Relay(listener, func() (net.Conn, error) { return n.box.Dial(context.Background(), address("localhost", port)) })
 	return nil
 }
 
