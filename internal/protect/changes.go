@@ -86,7 +86,7 @@ func (p *Plan) Changes() ([]Change, error) {
 	}
 	for path, now := range after.records {
 		_, known := before.records[path]
-		if !known && (!before.cutShort || p.touchedSince(path)) && !p.byWorktreeAdd(path, after) {
+		if !known && (!before.cutShort || p.touchedSince(path)) && !p.byWorktreeAdd(path, after) && !isPlaceholder(path) {
 			report(Created, path, changedSettings(record{}, now))
 		}
 	}
@@ -134,6 +134,12 @@ func (p *Plan) byWorktreeAdd(path string, after *survey) bool {
 		}
 	}
 	return false
+}
+
+// isPlaceholder reports the empty file that Claude Code's own sandbox leaves behind.
+func isPlaceholder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0 && filepath.Base(path) == "config.worktree"
 }
 
 // inertSetting matches what git init, clone and push -u write.

@@ -3,6 +3,8 @@
 package protect
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"testing"
 )
@@ -12,7 +14,7 @@ func TestWhatIsReported(t *testing.T) {
 		setup, action string
 		want          []string
 	}{
-		"ordinary work": {setup: `put .envrc`, action: `put file a/b .claude/plans/p.md node_modules/x/.vscode/y; touch .envrc; git add .; git commit -qm x`},
+		"ordinary work": {setup: `put .envrc`, action: `put file a/b .claude/plans/p.md node_modules/x/.vscode/y; touch .envrc .git/config.worktree; git add .; git commit -qm x`},
 		"new, changed and removed": {
 			`put .envrc .vscode/a .vscode/b`, `put .envrc a/.claude/settings.local.json .git/hooks/pre-push; rm .vscode/a; chmod +x .vscode/b`,
 			[]string{"changed .envrc", "created .git/hooks/pre-push", "removed .vscode/a", "changed .vscode/b", "created a/.claude/settings.local.json"},
@@ -82,4 +84,17 @@ func TestAHugeTreeIsCutShortAndSaysSo(t *testing.T) {
 	}
 	p.sh(`put b/.envrc .mcp.json`)
 	p.wantChanges(plan, "unchecked . (too many files: the deepest folders were not searched)", "created .mcp.json", "changed b/.envrc")
+}
+
+func BenchmarkSurveyOf100kFiles(b *testing.B) {
+	dir := b.TempDir()
+	for i := range 100_000 {
+		folder := fmt.Sprintf("%s/%d/%d", dir, i/1000, i/10)
+		if err := errors.Join(os.MkdirAll(folder, 0o755), os.WriteFile(fmt.Sprintf("%s/%d", folder, i), nil, 0o644)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for b.Loop() {
+		must(Survey(dir))
+	}
 }

@@ -35,7 +35,7 @@ func isSettings(name string) bool {
 // is listed here. The folder stays writable and the rest of it does not.
 var sharedFolders = map[string]map[string]bool{
 	".claude": set("worktrees", "plans", "agent-memory", "agent-memory-local", "CLAUDE.md", "rules",
-		"scheduled_tasks.lock"),
+		".cc-writes", "scheduled_tasks.lock"),
 	".opencode": set("plans", ".gitignore", "node_modules", "bun.lock", "package-lock.json"),
 }
 

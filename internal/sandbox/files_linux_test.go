@@ -40,8 +40,9 @@ func TestHiddenPathsAreCoveredInsideWhatIsShown(t *testing.T) {
 	h.link("alias", "home/.local")
 	h.ReadOnly = append(h.ReadOnly, h.path("home/.local"), h.path("alias"), h.path("home/.local/state/drawbar/bin"))
 	h.Hidden = append(h.Hidden, h.path("alias/state/drawbar"), h.path("home/src/app/etc/state"), h.write("home/src/app/drawbar.toml", "secret"))
+	h.Hidden = append(h.Hidden, h.link("home/src/app/linked.toml", h.write("settings.toml", "secret")))
 	h.want(`cat $TOP/alias/bin/tool; grep -rs secret ~/.local $TOP/alias/ .`, "visible")
-	h.wantRefused("busy", `mv etc moved`, `mv etc/state etc/moved`, `rm -f drawbar.toml`)
+	h.wantRefused("busy", `mv etc moved`, `mv etc/state etc/moved`, `rm -f drawbar.toml`, `rm linked.toml`)
 	h.wantRefused("read-only", `touch etc/state/new`)
 }
 

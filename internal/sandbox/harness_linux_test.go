@@ -63,6 +63,7 @@ var probes = map[string]func(args []string) error{
 	"vsock":    func([]string) error { return call(unix.SYS_SOCKET, unix.AF_VSOCK, unix.SOCK_STREAM, 0) },
 	"io_uring": func([]string) error { return call(unix.SYS_IO_URING_SETUP, 0, 0, 0) },
 	"keyring":  func([]string) error { return call(unix.SYS_KEYCTL, unix.KEYCTL_GET_KEYRING_ID, 0, 0) },
+	"check":    func([]string) error { return Check() },
 	// Runs on the host: the parent of a sandbox, for a test to kill.
 	"parent": func(args []string) error {
 		s, err := New(Spec{Workspace: args[0], Home: args[1], PrivateHome: args[2]})

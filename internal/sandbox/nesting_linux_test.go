@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -16,6 +17,19 @@ func (h *host) program(name string) string {
 	}
 	h.ReadOnly = append(h.ReadOnly, filepath.Dir(path))
 	return path
+}
+
+func TestCheckRefusesWhereNamespacesAreForbidden(t *testing.T) {
+	h := newHost(t)
+	for setup, want := range map[string]string{
+		"echo 0 > /proc/sys/user/max_user_namespaces": "user.max_user_namespaces",
+		"mount --bind /dev/null /proc/uptime":         `mount "/proc"`, // as a container does
+	} {
+		out, err := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", setup+` && "$0" probe check`, h.self).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), want) || !strings.Contains(string(out), "\nhint: ") {
+			t.Errorf("after %q: %v: %s", setup, err, out)
+		}
+	}
 }
 
 func TestBubblewrapNestsAndInheritsTheGuards(t *testing.T) {

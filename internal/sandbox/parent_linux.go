@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
@@ -23,7 +24,7 @@ type Sandbox struct {
 	answers    chan answer
 	stopped    chan struct{}
 	started    atomic.Bool
-	copying    sync.WaitGroup
+	copying    errgroup.Group
 	held       heldPaths
 
 	done   chan struct{} // closed when no process is left inside
@@ -202,14 +203,13 @@ func (s *Sandbox) Continue() error { return s.Signal(unix.SIGCONT) }
 
 // Wait returns the command's exit status, or 128+n if signal n ended it.
 // By then whatever it left running has been killed. The error says that pid 1
-// failed, or that a hidden path was replaced.
+// failed, that output was lost, or that a hidden path was replaced.
 func (s *Sandbox) Wait() (status int, err error) {
 	if !s.started.Load() {
 		return 1, errNotStarted
 	}
 	<-s.done
-	s.copying.Wait()
-	return s.status, s.err
+	return s.status, errors.Join(s.err, s.copying.Wait())
 }
 
 // Close kills everything inside and waits until it is gone. The same happens

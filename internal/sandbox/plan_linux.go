@@ -186,7 +186,12 @@ func (p *planner) addFiles(spec Spec) error {
 }
 
 func (p *planner) addGuards(spec Spec) error {
-	for kind, paths := range map[guardKind][]string{pinGuard: spec.Pinned, protectGuard: spec.Protected} {
+	protected := slices.Clone(spec.Protected)
+	for _, path := range spec.Hidden {
+		_, links := resolve(path, hostLink) // these could be turned to the agent's own files
+		protected = append(protected, links...)
+	}
+	for kind, paths := range map[guardKind][]string{pinGuard: spec.Pinned, protectGuard: protected} {
 		for _, path := range paths {
 			// A link is guarded itself, and not followed.
 			path = filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))

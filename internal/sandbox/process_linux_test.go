@@ -142,6 +142,19 @@ func TestRedirectedFilesGiveOnlyTheirBytes(t *testing.T) {
 	}
 }
 
+func TestOutputThatCannotBeWrittenIsAnError(t *testing.T) {
+	h := newHost(t)
+	cmd := h.shell(`test -c /dev/stdin && echo text`)
+	cmd.Stdin, cmd.Stdout = must(os.Open(os.DevNull)), must(os.OpenFile("/dev/full", os.O_WRONLY, 0))
+	defer cmd.Stdin.Close()
+	defer cmd.Stdout.Close()
+	s := h.build()
+	check(s.Start(cmd))
+	if _, err := s.Wait(); !errors.Is(err, unix.ENOSPC) {
+		t.Errorf("Wait: %v", err)
+	}
+}
+
 func TestCheckBuildsTheWalls(t *testing.T) {
 	if err := Check(); err != nil {
 		t.Fatal(err)

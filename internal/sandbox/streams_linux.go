@@ -1,11 +1,14 @@
 package sandbox
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -71,9 +74,9 @@ func (s *streams) relay(file *os.File, input bool) (int, error) {
 	return s.pass(inner), nil
 }
 
-// copy starts the relays. Those for output are counted in outputs. An error
-// on the outer side reaches the command as a closed pipe.
-func (s *streams) copy(outputs *sync.WaitGroup) {
+// copy starts the relays. Those for output join outputs. An error on the
+// outer side reaches the command as a closed pipe.
+func (s *streams) copy(outputs *errgroup.Group) {
 	for _, r := range s.relays {
 		_ = r.inner.Close()
 		if r.input {
@@ -83,9 +86,13 @@ func (s *streams) copy(outputs *sync.WaitGroup) {
 			}()
 			continue
 		}
-		outputs.Go(func() {
+		outputs.Go(func() error {
 			defer r.outer.Close()
-			_, _ = io.Copy(r.file, r.outer)
+			// A reader or terminal that has gone away loses nothing.
+			if _, err := io.Copy(r.file, r.outer); err != nil && !errors.Is(err, unix.EPIPE) && !errors.Is(err, unix.EIO) {
+				return fmt.Errorf("copy the command's output: %w", err)
+			}
+			return nil
 		})
 	}
 }
