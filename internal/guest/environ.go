@@ -22,7 +22,7 @@ var harmless = strings.Fields(`
 	GOROOT GOFLAGS GOOS GOARCH GOAMD64 GOEXPERIMENT GOTOOLCHAIN GOMAXPROCS GO111MODULE CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS
 	GOPROXY GONOPROXY GOPRIVATE GOSUMDB GONOSUMDB
 	RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUST_BACKTRACE RUST_LOG CARGO_BUILD_JOBS CARGO_INCREMENTAL CARGO_TERM_COLOR
-	NODE_ENV NODE_PATH NVM_DIR NVM_BIN VOLTA_HOME
+	NODE_ENV NODE_PATH VOLTA_HOME
 	VIRTUAL_ENV CONDA_PREFIX CONDA_DEFAULT_ENV PYENV_ROOT PYENV_VERSION
 	PYTHONPATH PYTHONUNBUFFERED PYTHONUTF8 PYTHONIOENCODING PYTHONDONTWRITEBYTECODE
 	JAVA_HOME MAVEN_HOME GRADLE_HOME DOTNET_ROOT RBENV_ROOT RBENV_VERSION ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
@@ -40,7 +40,7 @@ var (
 	// family, if neither the name nor the value could be anything but a switch.
 	switchFamily = regexp.MustCompile(`^(LC|ANTHROPIC|CLAUDE|CODEX|GEMINI|GOOGLE_GENAI|OPENCODE|DISABLE|ENABLE|MCP|BASH_(DEFAULT|MAX)|MAX)_`)
 	notASwitch   = regexp.MustCompile(`_(AUTH|OAUTH|HEADERS|CERT|CERTIFICATE|SOCKET|PORT|PID|FD|DESCRIPTOR|PROXY|IDE|SESSION_ID|THREAD_ID|CONFIG|HOME|DIR)(_|$)`)
-	switchValue  = regexp.MustCompile(`^([\w.@][\w.@:/,\[\]-]{0,200})?$`)
+	switchValue  = regexp.MustCompile(`^([\w.@][\w.@:/,\[\]-]*)?$`)
 	numberOrFlag = regexp.MustCompile(`^(?i:\d{1,9}|true|false|yes|no|on|off)$`)
 	switchesOff  = regexp.MustCompile(`(^|_)DISABLE_`)
 	cargoIndex   = regexp.MustCompile(`^CARGO_REGISTRIES_\w+_INDEX$`)
@@ -59,12 +59,19 @@ func Environ(env, pass []string) []string {
 			kept[name] = value
 		}
 	}
+	if path, ok := kept["PATH"]; ok {
+		kept["DRAWBAR_PATH"] = path
+	}
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(kept)) {
 		variables = append(variables, name+"="+kept[name])
 	}
 	return variables
 }
+
+// loginProfile is the private HOME's .profile. Agents run commands in login shells,
+// /etc/profile resets PATH there, and the user's own profile stays on the host.
+const loginProfile = "export PATH=\"${DRAWBAR_PATH:-$PATH}\"\n"
 
 // harmlessValue returns what the sandbox may see of a variable, if anything.
 func harmlessValue(name, value string) (string, bool) {

@@ -14,10 +14,9 @@ import (
 // Each is the variable that moves a folder, or "", and its usual place in HOME.
 type manager [][2]string
 
+const homebrew = "/home/linuxbrew/.linuxbrew"
+
 var managers = []manager{
-	{{"NVM_DIR", ".nvm"}},
-	{{"", ".config/nvm"}},
-	{{"FNM_DIR", ".local/share/fnm"}},
 	{{"VOLTA_HOME", ".volta"}},
 	{{"PNPM_HOME", ".local/share/pnpm"}},
 	{{"PYENV_ROOT", ".pyenv"}},
@@ -28,7 +27,7 @@ var managers = []manager{
 	{{"MISE_DATA_DIR", ".local/share/mise"}, {"", ".tool-versions"}},
 	{{"", ".local/share/claude"}},
 	{{"", ".claude/local"}},
-	{{"", "/home/linuxbrew/.linuxbrew"}},
+	{{"", homebrew + "/Cellar"}, {"", homebrew + "/opt"}, {"", homebrew + "/etc"}},
 }
 
 func (m manager) folders(h Host) []string {
@@ -44,8 +43,8 @@ func (m manager) folders(h Host) []string {
 }
 
 // prefixMarks are files that show a folder to be one installation and nothing
-// else: of conda, a virtual environment, Go, a JDK, Node, Codex.
-var prefixMarks = []string{"conda-meta", "pyvenv.cfg", "pkg/tool", "lib/modules", "include/node", "codex-package.json"}
+// else: of conda, a virtual environment, Go, a JDK, Codex.
+var prefixMarks = []string{"conda-meta", "pyvenv.cfg", "pkg/tool", "lib/modules", "codex-package.json"}
 
 // prefixParts are what programs in PREFIX/bin use, where PREFIX may hold other things too.
 var prefixParts = []string{"bin", "lib", "lib64", "libexec", "include", "share"}

@@ -16,8 +16,8 @@ var (
 	secretName = regexp.MustCompile(`(?i)^[\w.-]*((api|access|secret|private|license)[-_]?key|token|secret|password|passphrase|authorization|cookie)$`)
 
 	knownToken = regexp.MustCompile(`\b(sk-(ant|proj|svcacct|admin|or)-[\w-]{16,}|(sk-|xai-|gsk_|gh[pousr]_|hf_|npm_|do[por]_v1_|[sr]k_(live|test)_)[A-Za-z0-9]{20,}|` +
-		`(github_pat_|glpat-|xox[abpr]-|pypi-Ag|ya29\.)[\w-]{20,}|AIza[\w-]{35}|(AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)|` +
-		`(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)`)
+		`(github_pat_|glpat-|xox[abpr]-|pypi-Ag|ya29\.)[\w-]{20,}|AIza[\w-]{35}|(AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)`)
+	privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----(\s|\\n)+[\w\s\\+/=]{40,}-----END [A-Z ]*PRIVATE KEY-----`)
 
 	// Over HTTP a user name alone is often a token. Elsewhere, as in ssh://git@, it is not.
 	urlLogin    = regexp.MustCompile(`(?i)(https?://)[^/\s]*@|(://)[^/\s:]*:[^/\s]*@|(^|[,|])[^/\s:,|]+:[^/\s]+@`)
@@ -30,7 +30,27 @@ var (
 )
 
 // withoutTokens takes out the keys that can be told by their form. It is safe on prose and code.
-func withoutTokens(text string) string { return knownToken.ReplaceAllString(text, removed) }
+func withoutTokens(text string) string {
+	const shortestToken = 20
+	// Only long words are matched, since the pattern is too slow for whole folders of skills.
+	var clean strings.Builder
+	start, copied := 0, 0
+	for i := range len(text) + 1 {
+		if i < len(text) && inToken(text[i]) {
+			continue
+		}
+		if word := text[start:i]; len(word) >= shortestToken && knownToken.MatchString(word) {
+			clean.WriteString(text[copied:start] + knownToken.ReplaceAllString(word, removed))
+			copied = i
+		}
+		start = i + 1
+	}
+	return privateKey.ReplaceAllString(clean.String()+text[copied:], removed)
+}
+
+func inToken(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.'
+}
 
 // withoutLogins takes passwords and keys out of the URLs in text.
 func withoutLogins(text string) string {

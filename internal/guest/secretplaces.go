@@ -30,14 +30,21 @@ func secretPlacesOf(h Host) secretPlaces {
 	home := host.Resolve(h.Dir("", ""))
 	var places secretPlaces
 	for _, name := range secretsInHome {
-		places = append(places, filepath.Join(home, name))
+		place := filepath.Join(home, name)
+		// ~/.config may be a link to another disk.
+		places = append(places, place, host.Resolve(place), filepath.Join(host.Resolve(filepath.Dir(place)), filepath.Base(place)))
+	}
+	for variable, name := range map[string]string{"XDG_CONFIG_HOME": "gh", "XDG_DATA_HOME": "keyrings", "XDG_STATE_HOME": "drawbar"} {
+		if dir := h.Getenv(variable); filepath.IsAbs(dir) {
+			places = append(places, filepath.Join(host.Resolve(dir), name))
+		}
 	}
 	for _, path := range append(filepath.SplitList(h.Getenv("KUBECONFIG")), h.Getenv("DRAWBAR_HOME"), h.Getenv("SSH_AUTH_SOCK")) {
 		if filepath.IsAbs(path) {
 			places = append(places, host.Resolve(path))
 		}
 	}
-	return places
+	return slices.Compact(places)
 }
 
 // holds reports whether the real path is, or is in, one of the places.

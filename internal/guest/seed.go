@@ -67,6 +67,7 @@ func SeedHome(h Host, privateHome string) (Seed, error) {
 		s.seedTool(tool)
 	}
 	s.seedGit()
+	s.seedText(".profile", []byte(loginProfile))
 	for name := range s.before.Files {
 		if _, still := s.now.Files[name]; !still {
 			s.home.remove(name)

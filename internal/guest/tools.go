@@ -10,8 +10,8 @@ import (
 // folder. What is not listed, such as log-ins and history, stays on the host.
 type tool struct {
 	dir      string // in HOME
-	variable string // moves dir on the host, or as much of it as moves says
-	moves    string
+	variable string // moves dir on the host
+	below    string // the end of dir that lies below what variable names
 
 	settings []settingsFile            // scrubbed, and merged with the agent's own
 	lines    map[string]*regexp.Regexp // only the lines that match
@@ -25,11 +25,7 @@ type settingsFile struct {
 }
 
 func (t tool) hostDir(h Host) string {
-	moved := t.dir
-	if t.moves != "" {
-		moved = t.moves
-	}
-	return filepath.Join(h.Dir(t.variable, moved), strings.TrimPrefix(t.dir, strings.TrimPrefix(moved, "./")))
+	return filepath.Join(h.Dir(t.variable, strings.TrimSuffix(t.dir, t.below)), t.below)
 }
 
 var tools = []tool{
@@ -53,12 +49,12 @@ var tools = []tool{
 	},
 	{dir: ".agents", copies: []string{"skills"}},
 	{
-		dir: ".gemini", variable: "GEMINI_CLI_HOME", moves: "./",
+		dir: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini",
 		settings: []settingsFile{{name: "settings.json"}},
 		copies:   []string{"*.md", "commands", "skills", "agents", "policies", "hooks"},
 	},
 	{
-		dir: ".config/opencode", variable: "XDG_CONFIG_HOME", moves: ".config",
+		dir: ".config/opencode", variable: "XDG_CONFIG_HOME", below: "opencode",
 		settings: []settingsFile{{name: "opencode.json"}, {name: "opencode.jsonc"}, {name: "tui.json"}},
 		copies: []string{"*.md", "agent", "agents", "command", "commands", "skill", "skills",
 			"plugin", "plugins", "tool", "tools", "prompts", "themes"},

@@ -1,78 +1,13 @@
 package vault
 
 import (
-	"bytes"
-	"encoding/base64"
 	"io"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 )
-
-// A mask is one spelling of a secret and the same spelling of its decoy. They
-// have one length, so a masked reply keeps its Content-Length.
-type mask struct{ secret, decoy []byte }
-
-// spellings are the ways in which a server repeats what it was sent.
-var spellings = []func(string) string{
-	func(text string) string { return text },
-	url.QueryEscape,
-	strings.NewReplacer(`/`, `\/`, `"`, `\"`, `\`, `\\`).Replace, // in JSON
-	inBase64(0), inBase64(1), inBase64(2), // in a Basic header, after a user name of any length
-}
-
-// inBase64 returns the characters that text alone decides, when it starts offset bytes into a group.
-func inBase64(offset int) func(string) string {
-	return func(text string) string {
-		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), text...))
-		return encoded[(offset*8+5)/6 : (offset+len(text))*8/6]
-	}
-}
-
-// maskable leaves out placeholders such as "ollama" and "not-needed", which are
-// ordinary words in a reply too.
-func maskable(secret string) bool {
-	return len(secret) >= 16 || len(secret) >= 8 && strings.ContainsAny(secret, "0123456789")
-}
-
-func masksFor(entries []*entry) []mask {
-	var masks []mask
-	for _, e := range entries {
-		if !maskable(e.secret.reveal()) {
-			continue
-		}
-		for _, spell := range spellings {
-			secret := []byte(spell(e.secret.reveal()))
-			if !slices.ContainsFunc(masks, func(m mask) bool { return bytes.Equal(m.secret, secret) }) {
-				decoy := bytes.Repeat([]byte("x"), len(secret))
-				copy(decoy, spell(e.decoy))
-				masks = append(masks, mask{secret, decoy})
-			}
-		}
-	}
-	// Longest first, since one secret may hold another.
-	slices.SortStableFunc(masks, func(a, b mask) int { return len(b.secret) - len(a.secret) })
-	return masks
-}
-
-// maskInPlace reports whether it changed data.
-func (v *Vault) maskInPlace(data []byte) (changed bool) {
-	for _, m := range v.masks {
-		for rest := data; ; changed = true {
-			i := bytes.Index(rest, m.secret)
-			if i < 0 {
-				break
-			}
-			rest = rest[i+copy(rest[i:], m.decoy):]
-		}
-	}
-	return changed
-}
 
 // MaskText returns text with decoys in place of real credentials. The length is kept.
 func (v *Vault) MaskText(text string) string {
-	if data := []byte(text); v.maskInPlace(data) {
+	if data := []byte(text); v.masker.apply(data) {
 		return string(data)
 	}
 	return text
@@ -93,14 +28,14 @@ func (v *Vault) MaskHeader(header http.Header) {
 // Use it only on replies from a host that was sent a real credential. A server
 // that works with the client could learn a secret a byte at a time from which tails are held.
 func (v *Vault) Mask(r io.Reader) io.Reader {
-	if len(v.masks) == 0 {
+	if len(v.masker.masks) == 0 {
 		return r
 	}
-	return &maskReader{vault: v, source: r}
+	return &maskReader{masker: v.masker, source: r}
 }
 
 type maskReader struct {
-	vault  *Vault
+	masker *masker
 	source io.Reader
 	buffer []byte
 	ready  []byte // masked, and not yet handed over
@@ -122,28 +57,15 @@ func (m *maskReader) Read(p []byte) (int, error) {
 
 func (m *maskReader) fill() {
 	if m.buffer == nil {
-		m.buffer = make([]byte, 16<<10+len(m.vault.masks[0].secret))
+		m.buffer = make([]byte, 32<<10+len(m.masker.masks[0].secret))
 	}
 	kept := copy(m.buffer, m.held)
 	n, err := m.source.Read(m.buffer[kept:])
 	data := m.buffer[:kept+n]
-	m.vault.maskInPlace(data)
+	m.masker.apply(data)
 	end := len(data)
 	if err != io.EOF { // a broken stream loses its tail, which may be most of a secret
-		end = m.vault.tailStart(data)
+		end = m.masker.tailStart(data)
 	}
 	m.ready, m.held, m.err = data[:end], data[end:], err
-}
-
-// tailStart returns where the longest end of data that could begin a secret starts.
-func (v *Vault) tailStart(data []byte) int {
-	start := len(data)
-	for _, m := range v.masks {
-		for i := max(0, len(data)-len(m.secret)+1); i < start; i++ {
-			if data[i] == m.secret[0] && bytes.HasPrefix(m.secret, data[i:]) {
-				start = i
-			}
-		}
-	}
-	return start
 }

@@ -55,7 +55,7 @@ func (c *Credential) mayGoTo(t flow.Target) bool {
 type Vault struct {
 	key     []byte
 	entries []*entry
-	masks   []mask
+	masker  *masker
 }
 
 // An entry is one secret. GH_TOKEN and GITHUB_TOKEN often share one, and so its decoy.
@@ -82,7 +82,7 @@ func Open(stateDir string, credentials []Credential) (*Vault, error) {
 		}
 		v.add(c)
 	}
-	v.masks = masksFor(v.entries)
+	v.masker = newMasker(masksFor(v.entries))
 	return v, nil
 }
 
