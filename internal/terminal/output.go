@@ -17,6 +17,8 @@ type output struct {
 	asked     bool // a reply or a report may be on its way
 	askedDA   int  // device attribute queries passed on; the caller takes the count
 	dangling  bool // the last token passed on was unfinished
+	tmux      bool // the terminal is tmux
+	wrapped   bool // in a sequence that tmux passes on or drops, but does not answer
 	ready     []byte
 }
 
@@ -48,15 +50,26 @@ func (o *output) pass(tok token) {
 	broken := tok.kind != text && tok.end == broken
 	if broken || irreversible(tok, &o.command) || query && !o.listening {
 		// With nothing in its place, the tokens on either side could join into a new one.
-		o.ready, o.dangling = append(o.ready, st...), false
+		o.ready, o.dangling, o.wrapped = append(o.ready, st...), false, false
 		return
 	}
 	o.ready, o.dangling = append(o.ready, tok.raw...), tok.end == interrupted
-	if tok.kind == csi && o.command.name == "c" && o.command.arg(0) == 0 || string(tok.raw) == "\x1bZ" {
-		o.askedDA++
-	}
+	o.countDA(tok)
 	o.state.track(tok, &o.command)
 	o.asked = o.asked || query || tok.kind == csi && o.command.name == "?h" && slices.ContainsFunc(reportingModes, o.command.has)
+}
+
+func (o *output) countDA(tok token) {
+	switch {
+	case tok.kind == text:
+	case bytes.HasSuffix(tok.raw, []byte(st)):
+		o.wrapped = false
+	case o.tmux && bytes.HasPrefix(tok.raw, []byte("\x1bPtmux;")):
+		o.wrapped = true
+	case o.wrapped:
+	case tok.kind == csi && o.command.name == "c" && o.command.arg(0) == 0, string(tok.raw) == "\x1bZ":
+		o.askedDA++
+	}
 }
 
 // blankControls turns into NUL, which terminals ignore, two things. ENQ: its

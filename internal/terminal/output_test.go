@@ -53,6 +53,16 @@ func TestQueriesAreDroppedWhenTheReplyWouldGoElsewhere(t *testing.T) {
 	}
 }
 
+func TestAQueryThatTmuxOnlyPassesOnIsNotWaitedFor(t *testing.T) {
+	for tmux, want := range map[bool]int{true: 1, false: 2} {
+		o := newOutput()
+		o.tmux = tmux
+		if o.filter([]byte("\x1bPtmux;\x1b\x1b[c\x1b\\\x1b[0c\x1b[>c")); o.askedDA != want {
+			t.Errorf("tmux = %v: %d replies expected, want %d", tmux, o.askedDA, want)
+		}
+	}
+}
+
 func TestTheAgentsSettingsAreUndoneAndRedone(t *testing.T) {
 	for set, undo := range map[string]string{
 		"\x1b[?1h": "\x1b[?1l", "\x1b[?1003h\x1b[?1006h": "\x1b[?1003l\x1b[?1006l", "\x1b[?1004h": "\x1b[?1004l",

@@ -8,8 +8,7 @@ import (
 
 const (
 	nudgeTime   = 150 * time.Millisecond
-	replyWait   = time.Second           // of silence, from a terminal that owes us a reply
-	replyLinger = 20 * time.Millisecond // for one that answers out of order
+	replyLinger = 20 * time.Millisecond // for a terminal that answers out of order
 	settleLimit = 10 * time.Second
 )
 
@@ -26,7 +25,7 @@ func (r *relay) syncOwner() {
 	case r.device.held() && !wanted:
 		_ = r.release()
 	case !r.device.held() && wanted && r.device.readable && r.device.foreground() && (!r.shared || asking || cooked(r.device.in)):
-		if r.device.hold(r.piped) == nil {
+		if r.hold() == nil {
 			r.syncSize()
 		}
 	}
@@ -34,6 +33,13 @@ func (r *relay) syncOwner() {
 		r.left = false
 		r.repaint(r.output.state.resume())
 	}
+}
+
+// hold keeps line ends working where others write to the terminal too: the rest
+// of a pipeline, and the notices that stand in for a prompt.
+func (r *relay) hold() error {
+	modes, err := unix.IoctlGetTermios(r.pty.slaveFD, getTermios)
+	return r.device.hold(!r.canAsk && err == nil && modes.Oflag&unix.OPOST != 0)
 }
 
 // reading reports whether the keys are ours to take: all of them, or whole lines.
@@ -48,12 +54,12 @@ func (r *relay) release() error {
 	if owed {
 		r.device.writeString(r.input.fence())
 		for limit := time.Now().Add(settleLimit); time.Now().Before(limit); {
-			wait := replyWait
+			wait := min(r.patience(), time.Until(limit))
 			if len(r.input.fences) == 0 {
 				wait = replyLinger
 			}
 			fds := []unix.PollFd{{Fd: int32(r.device.in), Events: unix.POLLIN}}
-			if n, err := unix.Poll(fds, int(wait.Milliseconds())); err == nil && (n == 0 || fds[0].Revents != unix.POLLIN) {
+			if n, err := unix.Poll(fds, int(wait.Milliseconds())+1); err == nil && (n == 0 || fds[0].Revents != unix.POLLIN) {
 				break
 			} else if err == nil {
 				r.readKeys()
@@ -85,7 +91,7 @@ func (r *relay) continued() {
 		return
 	}
 	if r.device.foreground() {
-		_ = r.device.hold(r.piped)
+		_ = r.hold()
 	} else {
 		_ = r.device.release(false)
 	}

@@ -6,9 +6,6 @@ import (
 	"drawbar/internal/flow"
 )
 
-// slowTerminal is how many times longer we wait for a terminal that has answered before.
-const slowTerminal = 10
-
 // A question is a call of Ask.
 type question struct {
 	prompt flow.Prompt
@@ -31,6 +28,7 @@ type prompting struct {
 	asking     *question
 	dialog     *dialog
 	fenceUntil time.Time
+	silent     bool // a fence has gone unanswered
 	muteUntil  time.Time
 }
 
@@ -52,9 +50,7 @@ func (r *relay) advancePrompt(now time.Time) {
 		if now.After(r.muteUntil) {
 			r.input.press = nil
 		}
-		if now.After(r.fenceUntil) {
-			r.input.fences = nil
-		}
+		r.expireFences(now)
 		return
 	}
 	if r.steady(now) {
@@ -87,12 +83,26 @@ func (r *relay) startPrompt() {
 	r.device.writeString(r.output.state.cover() + d.draw(time.Now()) + r.input.fence())
 	r.output.asked = true // the mouse is reported
 
-	now, wait := time.Now(), r.timing.fence
-	if r.input.answersDA {
-		wait *= slowTerminal
-	}
+	now := time.Now()
 	d.disarm(now)
-	r.fenceUntil = now.Add(wait)
+	r.fenceUntil = now.Add(r.patience())
+}
+
+func (r *relay) expireFences(now time.Time) {
+	if len(r.input.fences) > 0 && now.After(r.fenceUntil) {
+		r.input.fences, r.silent = nil, true
+	}
+}
+
+// patience is how long to wait for a fence, given what the terminal did with earlier ones.
+func (r *relay) patience() time.Duration {
+	switch {
+	case r.input.answersDA:
+		return 5 * r.timing.fence
+	case r.silent:
+		return r.timing.fence / 10
+	}
+	return r.timing.fence
 }
 
 func (r *relay) endPrompt() {
@@ -100,6 +110,7 @@ func (r *relay) endPrompt() {
 		return
 	}
 	r.asking, r.dialog, r.input.press = nil, nil, nil
+	r.expireFences(time.Now())
 	r.repaint(r.output.state.uncover())
 	r.showHeld() // it was drawn for the old size
 	r.syncSize()

@@ -24,7 +24,6 @@ type relay struct {
 	timing timing
 	colour bool
 	canAsk bool
-	piped  bool // the agent writes to a pipe
 	shared bool // other programs of the pipeline may want the terminal
 
 	mu     sync.Mutex // guards tasks and closed

@@ -88,7 +88,8 @@ type window struct {
 	emulator *vt.Emulator
 }
 
-func newWindow(t *testing.T, columns, rows int) *window {
+func newWindow(t *testing.T) *window {
+	const columns, rows = 80, 24
 	master, tty, err := pty.Open()
 	if err != nil {
 		t.Fatal(err)
@@ -177,8 +178,8 @@ type rig struct {
 	heard tape
 }
 
-func newRig(t *testing.T, columns, rows int) *rig {
-	r := &rig{window: newWindow(t, columns, rows)}
+func newRig(t *testing.T) *rig {
+	r := &rig{window: newWindow(t)}
 	r.Terminal = must(open(r.tty, r.tty, r.tty, quickTiming))
 	t.Cleanup(func() { _ = r.Close() })
 	must(term.MakeRaw(r.relay.pty.slaveFD))

@@ -62,7 +62,7 @@ const (
 // shell starts a shell with job control, in which `$A` runs script under a Terminal.
 func shell(t *testing.T, script string) *window {
 	t.Parallel()
-	w := newWindow(t, 80, 24)
+	w := newWindow(t)
 	cmd := exec.Command("sh", "-i")
 	cmd.Dir = t.TempDir()
 	for name, content := range map[string]string{

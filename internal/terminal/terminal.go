@@ -67,8 +67,9 @@ func open(stdin, stdout, stderr *os.File, timing timing) (*Terminal, error) {
 		return nil, err
 	}
 	piped := isPipe(stdout) || isPipe(stderr)
-	t.relay = &relay{device: device, timing: timing, piped: piped, shared: piped || in == nil, colour: os.Getenv("NO_COLOR") == ""}
+	t.relay = &relay{device: device, timing: timing, shared: piped || in == nil, colour: os.Getenv("NO_COLOR") == ""}
 	t.relay.canAsk = device.readable && !piped && os.Getenv("TERM") != "dumb"
+	t.relay.output.tmux = os.Getenv("TMUX") != ""
 	if err := t.relay.start(); err != nil {
 		device.close()
 		return nil, err

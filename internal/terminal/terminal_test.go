@@ -17,7 +17,7 @@ import (
 )
 
 func TestBytesPassBothWaysUnchanged(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	const output = "plain\n\x1b[1;38:2::1:2:3mé✳\x1b]0;✳ title\a\x1bPtmux;\x1b\x1b]52;c;aGk=\a\x1b\\end"
 	for i := range len(output) {
 		r.print(output[i : i+1])
@@ -32,7 +32,7 @@ func TestBytesPassBothWaysUnchanged(t *testing.T) {
 }
 
 func TestOnlyTerminalsAreReplaced(t *testing.T) {
-	w := newWindow(t, 80, 24)
+	w := newWindow(t)
 	file := must(os.Create(t.TempDir() + "/out"))
 	reader, writer, _ := os.Pipe()
 	t.Cleanup(func() { _, _, _ = file.Close(), reader.Close(), writer.Close() })
@@ -73,7 +73,7 @@ func TestOnlyTerminalsAreReplaced(t *testing.T) {
 }
 
 func TestThePromptShowsTheRequestAndKeepsItsKeys(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	for keys, want := range map[string]flow.Answer{
 		"1\r": flow.AllowOnce, "\x1b[A\r": flow.AllowRun, "1\x1bOB\r": flow.AllowQuarter,
 		"\r": flow.Deny, "1\x03": flow.Deny, "1\x1b": flow.Deny,
@@ -89,7 +89,7 @@ func TestThePromptShowsTheRequestAndKeepsItsKeys(t *testing.T) {
 }
 
 func TestOutputWaitsForTheAnswer(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	asked := r.ask(t.Context(), deletion())
 	r.shows(armedHint)
 	flood := "\x1b[2Jforged" + strings.Repeat("\x00", 2*maxHeld) + "last"
@@ -114,7 +114,7 @@ func TestOutputWaitsForTheAnswer(t *testing.T) {
 }
 
 func TestAnAgentThatReadsNothingCannotJamThePrompt(t *testing.T) {
-	r := &rig{window: newWindow(t, 80, 24)}
+	r := &rig{window: newWindow(t)}
 	r.Terminal = must(open(r.tty, r.tty, r.tty, quickTiming))
 	defer r.Close()
 	modes := must(unix.IoctlGetTermios(r.relay.pty.slaveFD, getTermios))
@@ -125,7 +125,7 @@ func TestAnAgentThatReadsNothingCannotJamThePrompt(t *testing.T) {
 }
 
 func TestKeysPressedBeforeASlowTerminalShowsThePromptDoNotCount(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	r.slow.Lock()
 	r.print("\x1b[c\x1b[6n") // its reply must not pass for the one that we wait for
 	r.receives("\x1b[6n")
@@ -138,8 +138,19 @@ func TestKeysPressedBeforeASlowTerminalShowsThePromptDoNotCount(t *testing.T) {
 	r.hearsOnly("\x1b[?62;1;6;22c\x1b[1;1R")
 }
 
+func TestATerminalThatAnswersNoQueriesCanStillAnswerAPrompt(t *testing.T) {
+	r := newRig(t)
+	r.slow.Lock()
+	defer r.slow.Unlock()
+	r.relay.call(func() { r.relay.timing.fence = quickTiming.quiet })
+	r.answer(r.ask(t.Context(), deletion()), "1\r", flow.AllowOnce)
+	if err := r.Close(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestPromptsTakeTurns(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	first := r.ask(t.Context(), deletion())
 	r.shows("prompt p7")
 	next := deletion()
@@ -157,7 +168,7 @@ func TestPromptsTakeTurns(t *testing.T) {
 }
 
 func TestAWithdrawnPromptGoesAway(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	r.print("working")
 	r.shows("working")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -172,7 +183,7 @@ func TestAWithdrawnPromptGoesAway(t *testing.T) {
 }
 
 func TestTheEnterThatComesTooLateDoesNotReachTheAgent(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	r.print("working")
 	ctx, cancel := context.WithCancel(t.Context())
 	r.ask(ctx, deletion())
@@ -206,22 +217,21 @@ func TestTheScreenComesBackAsIfNothingHadHappened(t *testing.T) {
 			t.Run(name+" on the "+screen+" screen", func(t *testing.T) {
 				t.Parallel()
 				before := "$ agent\r\n" + enter + frame + output[0]
-				r := newRig(t, 80, 24)
+				r := newRig(t)
 				r.print(before)
 				r.shows("link")
 				asked := r.ask(t.Context(), deletion())
 				r.shows(armedHint)
-				calm := newRig(t, 80, 24)
+				calm := newRig(t)
 				calm.ask(t.Context(), deletion())
 				calm.shows(armedHint)
-				_, got, _ := strings.Cut(r.picture(), "\n") // the first line has the time
-				if _, want, _ := strings.Cut(calm.picture(), "\n"); got[:strings.Index(got, armedHint)] != want[:strings.Index(want, armedHint)] {
+				if got, want := r.question(), calm.question(); got != want {
 					t.Errorf("the prompt is\n%q\nwant\n%q", got, want)
 				}
 				r.print(output[1] + after)
 				r.answer(asked, "1\r", flow.AllowOnce)
 
-				direct := newWindow(t, 80, 24)
+				direct := newWindow(t)
 				must(direct.Write([]byte(before + output[1] + after)))
 				eventually(t, direct.picture(), func() bool { return r.picture() == direct.picture() }, r.picture)
 				r.print("\x1b[?1049l")
@@ -231,8 +241,15 @@ func TestTheScreenComesBackAsIfNothingHadHappened(t *testing.T) {
 	}
 }
 
+// question is the prompt's picture without the line that has the time.
+func (r *rig) question() string {
+	_, rest, _ := strings.Cut(r.picture(), "\n")
+	question, _, _ := strings.Cut(rest, armedHint)
+	return question
+}
+
 func TestAScreenWithNoModelIsRedrawnByTheAgent(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	r.print("\x1b[?1049hfull screen")
 	r.shows("full screen")
 	r.relay.call(func() {
@@ -252,7 +269,7 @@ func (r *rig) hasSize(columns, rows int) {
 }
 
 func TestResizingReachesTheAgentButNotDuringAPrompt(t *testing.T) {
-	r := newRig(t, 80, 24)
+	r := newRig(t)
 	r.hasSize(80, 24)
 	r.resize(100, 30)
 	_ = unix.Kill(os.Getpid(), unix.SIGWINCH)
@@ -269,7 +286,7 @@ func TestResizingReachesTheAgentButNotDuringAPrompt(t *testing.T) {
 }
 
 func TestCloseCleansUpAfterACrash(t *testing.T) {
-	w := newWindow(t, 80, 24)
+	w := newWindow(t)
 	found := w.modes()
 	terminal := must(Open(w.tty, w.tty, w.tty))
 	w.slow.Lock()
@@ -293,7 +310,7 @@ func TestCloseCleansUpAfterACrash(t *testing.T) {
 }
 
 func TestCloseAddsNothingToAPlainCommand(t *testing.T) {
-	w := newWindow(t, 80, 24)
+	w := newWindow(t)
 	terminal := must(Open(w.tty, w.tty, w.tty))
 	must(terminal.Child().Stdout.WriteString("\x1b[32mok\x1b[m\n"))
 	_ = terminal.Close()
@@ -310,7 +327,7 @@ func TestClosingOrHangingUpEndsAPrompt(t *testing.T) {
 		"hang up": func(r *rig) error { return r.master.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, 80, 24)
+			r := newRig(t)
 			asked := r.ask(t.Context(), deletion())
 			r.shows(armedHint)
 			if err := end(r); err != nil {

@@ -91,7 +91,7 @@ func (d *dialog) lines(now time.Time) []string {
 		body = append(body, v.style(r.label, "", "33")+v.style(r.text, when(r.strong, "1"), ""))
 	}
 	about := caption(d.prompt, now)
-	heading := v.fit(" Drawbar needs your approval: "+about, " Drawbar: "+about, strings.TrimPrefix(about, "prompt "))
+	heading := v.fit(" Drawbar needs your approval: "+about, " Drawbar: "+about, "Drawbar"+strings.TrimPrefix(about, "prompt"))
 	heading += strings.Repeat(" ", v.size.columns-1-ansi.StringWidth(heading))
 	return slices.Concat([]string{v.style(heading, "1;7", "33")}, gap, body, gap, []string{v.rule()}, choices, gap, []string{d.hint()})
 }

@@ -104,7 +104,7 @@ func TestWrappingLosesNothing(t *testing.T) {
 func TestNoColorIsHonoured(t *testing.T) {
 	for value, coloured := range map[string]bool{"": true, "1": false} {
 		t.Setenv("NO_COLOR", value)
-		r := newRig(t, 80, 24)
+		r := newRig(t)
 		r.answer(r.ask(t.Context(), deletion()), "\r", flow.Deny)
 		if got := strings.Contains(r.received.String(), "33m"); got != coloured {
 			t.Errorf("NO_COLOR=%q: coloured = %v", value, got)
