@@ -138,6 +138,19 @@ func TestFilesAfterTheProofAreNotRead(t *testing.T) {
 	}
 }
 
+func TestACreationReadsOnlyEnoughForItsDetail(t *testing.T) {
+	first := pt.Commit("first")
+	var p pt.Pack
+	p.RepeatFrom(p.Add(pt.TypeCommit, first), 100_000)
+	stream := bytes.NewReader(append(lines(zero+" "+pt.ID(first)+" refs/heads/x"), p.Bytes()...))
+	r := pushRequest(t, nil)
+	r.Body = streamed{stream: stream}
+	op := Service{}.Inspect(r)[0]
+	if read := stream.Size() - int64(stream.Len()); op.Effect != flow.Write || !strings.HasSuffix(op.Detail, " first") || read > 128<<10 {
+		t.Errorf("read %d bytes for %+v", read, op)
+	}
+}
+
 func TestFilesBeforeTheProofAreNotKept(t *testing.T) {
 	stream := largePush(pt.Commit("m", tip), 128, true)
 	var before, after runtime.MemStats

@@ -79,12 +79,13 @@ func (u *update) askForBases(bases []pack.ID) flow.Operation {
 // If the server has nothing to send, the new commit descends from the old.
 // Otherwise it sends the commits that the ref would lose.
 func (u *update) askForAncestry() flow.Operation {
-	// The server may well have commits that the pack holds too.
+	// The server may well have commits that the pack holds too. The push's shallow
+	// lines stay out: they say "I have this", and the client could say so of the old commit.
 	haves := slices.Clone(u.history.Boundary[:min(len(u.history.Boundary), maxHaves)])
 	for _, commit := range u.history.Commits[:min(len(u.history.Commits), maxHaves-len(haves))] {
 		haves = append(haves, commit.ID)
 	}
-	q := query{format: u.format, wants: []pack.ID{u.old}, haves: haves, shallow: u.shallow}
+	q := query{format: u.format, wants: []pack.ID{u.old}, haves: haves}
 	complete := len(u.history.Boundary) <= maxHaves && len(u.graph.MissingBases()) == 0
 
 	var answered func(*pack.Reader, dialect) flow.Operation

@@ -111,6 +111,16 @@ func TestTheProbeGoesToTheRepositoryAsItWasSpelled(t *testing.T) {
 	}
 }
 
+func TestTheProbeClaimsOnlyAncestorsOfTheNewCommit(t *testing.T) {
+	amend, unrelated := pt.Commit("amend", pt.FakeID("b")), pt.Commit("unrelated", tip)
+	content := append(lines("shallow "+tip, tip+" "+pt.ID(amend)+" refs/heads/main"), pt.Of(amend, unrelated)...)
+	want := "0012command=fetch\n0001" + string(lines("no-progress\n", "ofs-delta\n",
+		"want "+tip+"\n", "have "+pt.FakeID("b")+"\n", "have "+pt.ID(amend)+"\n", "done\n"))
+	if got := (Service{}).Inspect(pushRequest(t, content))[0].Probe.Body; string(got) != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAnAnswerTooLargeToCountIsAskedForAgainWithoutFiles(t *testing.T) {
 	old := pt.Commit("lost")
 	op := Service{}.Inspect(pushRequest(t, append(lines(pt.ID(old)+" "+tip+" refs/heads/main"), pt.Of()...)))[0]

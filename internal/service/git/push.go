@@ -19,6 +19,8 @@ const (
 	maxDecoded = 32 << 20
 	// maxDetailed is how many refs of one push have their commits and options listed.
 	maxDetailed = 100
+	// maxSkimmed is how many objects are read when only their subjects are wanted.
+	maxSkimmed = 200
 	// maxProbed is how many refs of one push the server is asked about.
 	maxProbed = 16
 )
@@ -99,6 +101,9 @@ func (p *push) readPack(stream io.Reader) error {
 	reader, err := pack.NewReader(stream, p.format)
 	if err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(p.commands, command.needsProof) {
+		return p.graph.Skim(reader, maxSkimmed)
 	}
 	return p.graph.Read(reader, func() bool {
 		return !slices.ContainsFunc(p.commands, func(c command) bool {

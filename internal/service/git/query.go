@@ -21,9 +21,9 @@ const (
 
 // A query is a fetch that needs no negotiation.
 type query struct {
-	format                pack.Format
-	wants, haves, shallow []pack.ID
-	tipsOnly              bool
+	format       pack.Format
+	wants, haves []pack.ID
+	tipsOnly     bool
 }
 
 // probe addresses q to the repository that the push at pushURL goes to.
@@ -72,7 +72,6 @@ func (q query) inVersion0() []byte {
 }
 
 func (q query) appendDepth(body []byte) []byte {
-	body = appendIDs(body, "shallow", q.shallow)
 	if q.tipsOnly {
 		body = pktline.Append(body, "deepen 1\n")
 	}

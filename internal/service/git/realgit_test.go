@@ -162,7 +162,7 @@ func TestPushesFromAShallowClone(t *testing.T) {
 
 		w.git("checkout", "--orphan", "fresh")
 		w.commit("a new root")
-		w.push("destructive: force-push to main in acme/Shop, discarding at least 3 commits", "+fresh:main")
+		w.push("destructive: force-push to main in acme/Shop, discarding 4 commits", "+fresh:main")
 	})
 }
 

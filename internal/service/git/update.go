@@ -92,11 +92,7 @@ func (u *update) fastForward() flow.Operation {
 func (u *update) forced(lost []*pack.Commit) flow.Operation {
 	summary := "force-push to " + u.place()
 	if len(lost) > 0 {
-		summary += ", discarding "
-		if slices.ContainsFunc(lost, func(c *pack.Commit) bool { return u.isShallow[c.ID] }) {
-			summary += "at least "
-		}
-		summary += commitCount(len(lost))
+		summary += ", discarding " + commitCount(len(lost))
 	}
 	op := u.operation(flow.Destructive, summary)
 	op.Detail += list("discards", lost, commitLine)

@@ -52,6 +52,17 @@ func (g *Graph) Read(r *Reader, enough func() bool) error {
 	})
 }
 
+// Skim is [Graph.Read] for at most limit entries, and no further than the first tree or blob.
+func (g *Graph) Skim(r *Reader, limit int) error {
+	return r.each(func(e entry) (bool, error) {
+		if e.kind == typeTree || e.kind == typeBlob {
+			return true, nil
+		}
+		limit--
+		return limit <= 0, g.add(r, e)
+	})
+}
+
 func (g *Graph) add(r *Reader, e entry) error {
 	var base *object
 	if e.kind == typeOfsDelta {

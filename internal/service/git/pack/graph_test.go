@@ -15,8 +15,8 @@ import (
 	pt "drawbar/internal/service/git/packtest"
 )
 
-func read(data []byte, tips ...ID) (*Graph, error) {
-	g := NewGraph(SHA1, tips)
+func read(data []byte) (*Graph, error) {
+	g := NewGraph(SHA1, nil)
 	r, err := NewReader(iotest.HalfReader(bytes.NewReader(data)), SHA1)
 	if err != nil {
 		return g, err

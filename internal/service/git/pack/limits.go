@@ -19,7 +19,7 @@ const (
 	FreeInflation = 256 << 20
 	MaxRatio      = 32
 	// MaxSteps is the most links from commit to parent that all walks of a graph follow.
-	MaxSteps = 2_000_000
+	MaxSteps = 1_000_000
 )
 
 const (
