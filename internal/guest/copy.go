@@ -26,12 +26,17 @@ func (s *seeder) planted(source string) bool {
 	return s.host.InProject(source) && !s.host.InProject(host.Resolve(source))
 }
 
+func (s *seeder) leadsToSecrets(source string) bool {
+	resolved := host.Resolve(source)
+	return s.planted(source) || s.secrets.holds(resolved) || s.secrets.within(resolved)
+}
+
 // copyTree copies a file, or a folder of items such as skills. People link
 // folders and items to wherever they keep them, so those links are followed. An
 // item may be a stranger's, so a link inside one is followed only within it.
 func (s *seeder) copyTree(source, name string) {
 	entries, err := os.ReadDir(source)
-	if err != nil || s.secrets.holds(host.Resolve(source)) {
+	if err != nil || s.leadsToSecrets(source) {
 		s.copyItem(source, name)
 		return
 	}
@@ -44,7 +49,7 @@ func (s *seeder) copyTree(source, name string) {
 
 func (s *seeder) copyItem(source, name string) {
 	item := host.Resolve(source)
-	if s.planted(source) || s.secrets.holds(item) || s.secrets.within(item) {
+	if s.leadsToSecrets(source) {
 		s.once(name, fmt.Sprintf("%q is left out of the sandbox: it may lead to credentials", source))
 		return
 	}

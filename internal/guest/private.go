@@ -19,6 +19,9 @@ type private struct{ root *os.Root }
 
 // stat describes name if it is a regular file with only folders above it.
 func (p private) stat(name string) (fs.FileInfo, bool) {
+	if !fs.ValidPath(name) {
+		return nil, false
+	}
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		if info, err := p.root.Lstat(dir); err != nil || !info.IsDir() {
 			return nil, false

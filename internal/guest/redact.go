@@ -11,22 +11,28 @@ const secretNames = `(?:key|token|secret|password|passwd|passphrase|credentials?
 
 var (
 	// secretWord matches the name of a variable that may hold a secret.
-	secretWord = regexp.MustCompile(`(?i)` + secretNames + `(_|$)|_(pat|pass|pwd)(_|$)`)
+	secretWord = regexp.MustCompile(`(?i)` + secretNames + `\d*(_|$)|_(pat|pass|pwd)(_|$)`)
 	// secretName matches the name of a setting or option whose value is one.
-	secretName = regexp.MustCompile(`(?i)^[\w.-]*((api|access|secret|private|license)[-_]?key|token|secret|password|passphrase|authorization|cookie)$`)
+	secretName = regexp.MustCompile(`(?i)^key$|^[\w.-]*((api|access|secret|private|license)[-_]?key|token|secret|password|passphrase|authorization|cookie)$`)
 
 	knownToken = regexp.MustCompile(`\b(sk-(ant|proj|svcacct|admin|or)-[\w-]{16,}|(sk-|xai-|gsk_|gh[pousr]_|hf_|npm_|do[por]_v1_|[sr]k_(live|test)_)[A-Za-z0-9]{20,}|` +
 		`(github_pat_|glpat-|xox[abpr]-|pypi-Ag|ya29\.)[\w-]{20,}|AIza[\w-]{35}|(AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)`)
 	privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----(\s|\\n)+[\w\s\\+/=]{40,}-----END [A-Z ]*PRIVATE KEY-----`)
 
 	// Over HTTP a user name alone is often a token. Elsewhere, as in ssh://git@, it is not.
-	urlLogin    = regexp.MustCompile(`(?i)(https?://)[^/\s]*@|(://)[^/\s:]*:[^/\s]*@|(^|[,|])[^/\s:,|]+:[^/\s]+@`)
+	urlLogin    = regexp.MustCompile(`(?i)(https?://)[^/\s@]*@(?:[^/\s@,|]*@)*|(://)[^/\s:]*:[^/\s]*@|(^|[,|])[^/\s:,|]+:[^/\s]+@`)
 	secretParam = regexp.MustCompile(`(?i)([?&][\w.-]*(?:` + secretNames + `|sig|signature|auth)=)[^&\s"'$]+`)
 	// A value that starts with $ or { refers to a variable, and is no secret itself.
-	labelled = regexp.MustCompile(`(?i)(\b(?:bearer|basic) +)[\w.+/=~-]{12,}|` +
-		`(\b[\w-]*` + secretNames + `(?:=|\\?": *|: +(?:bearer |basic |token )?)(?:\\?["'])?|--[\w-]*` + secretNames + ` +["']?)[^\s"'\\${)*:][^\s"'\\)]{7,}`)
-	longWord = regexp.MustCompile(`[A-Za-z0-9_+=-]{20,}`)
-	randomID = regexp.MustCompile(`[A-Za-z0-9]{20,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	labelled = regexp.MustCompile(`(?i)(` + strings.Join([]string{
+		secretNames + `(?:=|\\?": *)`,                         // PGPASSWORD=…, "token": …
+		`(?:authorization|cookie|-key|-token): *(?:[a-z]+ )?`, // a header
+		`--[\w-]*` + secretNames + ` +`,
+		`\b(?-i:Bearer) +`,
+		` (?:-u|--user) +["']?[^\s:$]+:`, // curl
+	}, "|") + `)((?:\\?["'])?)[^\s"'\\${)*:-][^\s"'\\)]{3,}`)
+	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token)$`)
+	longWord   = regexp.MustCompile(`[A-Za-z0-9_+=-]{20,}`)
+	randomID   = regexp.MustCompile(`[A-Za-z0-9]{20,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
 // withoutTokens takes out the keys that can be told by their form. It is safe on prose and code.
@@ -59,7 +65,13 @@ func withoutLogins(text string) string {
 
 // withoutSecrets takes out of a setting or a command line whatever is marked as a secret.
 func withoutSecrets(text string) string {
-	return labelled.ReplaceAllString(withoutLogins(withoutTokens(text)), "$1${2}"+removed)
+	return labelled.ReplaceAllStringFunc(withoutLogins(withoutTokens(text)), func(found string) string {
+		parts := labelled.FindStringSubmatch(found)
+		if parts == nil || authScheme.MatchString(found[len(parts[1])+len(parts[2]):]) { // as in "Authorization: Bearer $TOKEN"
+			return found
+		}
+		return parts[1] + parts[2] + removed
+	})
 }
 
 // withoutRandom takes out long runs of letters and digits, for places where a key comes with no label.

@@ -7,15 +7,17 @@ import (
 	"strings"
 )
 
-// hostOnly are settings that fetch a credential on the host, or are about other projects.
+// hostOnly are settings that fetch a credential on the host, where it stays.
 var hostOnly = []string{
 	"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper", "headersHelper",
-	"cli_auth_credentials_store", "mcp_oauth_credentials_store", "credential-provider", "projects",
+	"cli_auth_credentials_store", "mcp_oauth_credentials_store", "credential-provider",
 }
 
 var (
 	envBlocks    = []string{"env", "environment", "set"} // "set" is in Codex's shell_environment_policy
 	headerBlocks = []string{"headers", "http_headers", "customHeaders"}
+	// verdicts are what a permission rule says of a tool, whatever the tool is called.
+	verdicts = []string{"allow", "ask", "deny"}
 	// reference matches a value that only names a variable, which holds a decoy inside.
 	reference = regexp.MustCompile(`^([A-Za-z]+ )?(\$\w+|\$\{\w+\}|\{env:\w+\})$`)
 )
@@ -31,16 +33,16 @@ func (s *scrubber) table(table map[string]any, place string) {
 		text, isText := table[key].(string)
 		block, isBlock := table[key].(map[string]any)
 		switch {
-		case slices.Contains(hostOnly, key):
+		case here == ".projects": // Codex's list of the user's other projects
 			delete(table, key)
-			if key != "projects" {
-				s.note(here)
-			}
+		case slices.Contains(hostOnly, key) || key == "auth" && strings.HasPrefix(place, ".model_providers."):
+			delete(table, key)
+			s.note(here)
 		case isBlock && slices.Contains(envBlocks, key):
 			s.block(block, here, harmlessValue)
 		case isBlock && slices.Contains(headerBlocks, key):
 			s.block(block, here, func(string, string) (string, bool) { return "", false })
-		case isText && secretName.MatchString(key) && !reference.MatchString(text):
+		case isText && secretName.MatchString(key) && !reference.MatchString(text) && !slices.Contains(verdicts, text):
 			delete(table, key)
 			s.note(here)
 		default:
