@@ -117,7 +117,7 @@ func partValues(content []byte, contentType, name string) ([]string, error) {
 	parts := multipart.NewReader(bytes.NewReader(content), params["boundary"])
 	for {
 		part, err := parts.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a form cut short
+		if err == io.EOF { // a wrapped EOF is a form cut short
 			return values, nil
 		}
 		if err != nil {

@@ -163,8 +163,8 @@ func FuzzFields(f *testing.F) {
 		if read(t, "", contentType, body) == "" {
 			t.Fatal("neither a field nor an error")
 		}
-		// Whatever comes before it, a mutation on a line of its own is seen.
-		got := read(t, "", jsonType, asJSON(body+"\nmutation{last}"))
+		// Whatever comes before it, a mutation is seen. The first of these may finish a fragment.
+		got := read(t, "", jsonType, asJSON(body+"\nmutation{first} mutation{last}"))
 		if !strings.HasPrefix(got, "error: ") && !strings.HasSuffix(got, " last") {
 			t.Fatalf("got %q", got)
 		}

@@ -2,6 +2,7 @@ package servicetest
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ func Inspect(t testing.TB, service flow.Service, r *flow.Request) []flow.Operati
 	if again := service.Inspect(r); !slices.EqualFunc(ops, again, same) {
 		t.Fatalf("%s is %+v, and then %+v", r.Line(), ops, again)
 	}
-	if reply := service.Refuse(r, "not today"); r.Method != "HEAD" && !strings.Contains(string(reply.Body), "not today") {
+	if reply := service.Refuse(r, "not today"); r.Method != http.MethodHead && !strings.Contains(string(reply.Body), "not today") {
 		t.Fatalf("the refusal of %s lacks its message: %q", r.Line(), reply.Body)
 	}
 	return ops
