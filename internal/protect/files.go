@@ -57,9 +57,9 @@ func locate(base, name string) string {
 	return filepath.Join("/", dir, last)
 }
 
-// target is like locate, but resolves the last part too.
-func target(base, name string) string {
-	path := locate(base, name)
+// target resolves every link in an absolute path, as far as it exists.
+func target(path string) string {
+	path = locate("/", path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}

@@ -30,10 +30,10 @@ func beside(file, name string) string {
 // gitDirOf returns the git directory that a .git folder, link or pointer file stands for.
 func gitDirOf(dotGit string) string {
 	if isDir(dotGit) {
-		return target("/", dotGit)
+		return target(dotGit)
 	}
 	if dir := pointer(dotGit, "gitdir: "); dir != "" {
-		return target("/", dir)
+		return target(dir)
 	}
 	return ""
 }
@@ -41,7 +41,7 @@ func gitDirOf(dotGit string) string {
 // commonDirOf returns the folder with the config and hooks that serve gitDir.
 func commonDirOf(gitDir string) string {
 	if dir := pointer(filepath.Join(gitDir, "commondir"), ""); dir != "" {
-		return target("/", dir)
+		return target(dir)
 	}
 	return gitDir
 }
@@ -192,7 +192,7 @@ func (s *survey) gitConfig(file, workTree string, how treatment, depth int) {
 }
 
 func (s *survey) hooks(folder, workTree string, how treatment) {
-	if !within(workTree, target("/", folder)) {
+	if !within(workTree, target(folder)) {
 		s.add(folder, how)
 		return
 	}

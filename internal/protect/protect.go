@@ -85,15 +85,12 @@ func WorkspaceOf(dir, home string) (string, error) {
 }
 
 // isWorkTree ignores a .git that a stranger left in a shared folder such as /tmp.
+// A broken one counts, or a run could widen the next one's workspace by breaking its own.
 func isWorkTree(folder, start string) bool {
-	dotGit := filepath.Join(folder, ".git")
-	info, err := os.Lstat(dotGit)
+	dotGit, err := os.Lstat(filepath.Join(folder, ".git"))
 	if err != nil {
 		return false
 	}
-	if mine, err := os.Stat(start); err != nil || owner(info) != owner(mine) && owner(info) != os.Geteuid() {
-		return false
-	}
-	gitDir := gitDirOf(dotGit)
-	return gitDir != "" && (!info.IsDir() || isGitDir(gitDir))
+	project, err := os.Stat(start)
+	return err == nil && (owner(dotGit) == owner(project) || owner(dotGit) == os.Geteuid())
 }

@@ -106,8 +106,8 @@ func TestAGitDirectoryOutsideMustNameTheWorkspace(t *testing.T) {
 }
 
 func TestTheWorkspaceIsTheWorkTreeButNeverHome(t *testing.T) {
-	p := newProject(t, `git init -q ~; git worktree add -q ../w; mkdir -p a/b a/fake/.git ../w/a ../loose/a; ln -s app/a ../link`)
-	for dir, want := range map[string]string{"app": "app", "app/a/b": "app", "app/a/fake": "app", "link": "app", "w/a": "w", "loose/a": "loose/a"} {
+	p := newProject(t, `git init -q ~; git worktree add -q ../w; mkdir -p a/b a/broken/.git ../w/a ../loose/a; ln -s app/a ../link`)
+	for dir, want := range map[string]string{"app": "app", "app/a/b": "app", "app/a/broken": "app/a/broken", "link": "app", "w/a": "w", "loose/a": "loose/a"} {
 		if got, err := WorkspaceOf(filepath.Join(p.home, dir), p.home+"/"); got != filepath.Join(p.home, want) {
 			t.Errorf("WorkspaceOf(%q) = %q, %v; want %q", dir, got, err, want)
 		}

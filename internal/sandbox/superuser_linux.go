@@ -15,7 +15,8 @@ func restrainRoot() error {
 		return err
 	}
 	// An owner from outside our namespace shows as nobody, whom we may be.
-	if int(stat.Uid) != os.Geteuid() || stat.Uid != 0 && unix.Access("/proc/sys/kernel/core_pattern", unix.W_OK) != nil {
+	mayWrite := unix.Access("/proc/sys/kernel/core_pattern", unix.W_OK) == nil
+	if int(stat.Uid) != os.Geteuid() || stat.Uid != 0 && !mayWrite {
 		return nil
 	}
 	// A cgroup namespace would let root mount the host's cgroups afresh, writable.
