@@ -114,12 +114,12 @@ type session struct {
 }
 
 func (s *session) ask(ctx context.Context, prompt flow.Prompt) flow.Answer {
-	if s.terminal.Interactive() {
-		if answer, err := s.terminal.Ask(ctx, prompt); err == nil || ctx.Err() != nil {
-			return answer
-		}
+	if !s.terminal.Interactive() {
+		s.announce(ctx, prompt)
 	}
-	return s.announce(ctx, prompt)
+	// In the background this waits for `fg`. With no terminal at all it fails, and `approvals` remains.
+	answer, _ := s.terminal.Ask(ctx, prompt)
+	return answer
 }
 
 func (s *session) run(f *firewall, j job, workspace string, plan *protect.Plan) (status int, err error) {
@@ -128,7 +128,8 @@ func (s *session) run(f *firewall, j job, workspace string, plan *protect.Plan) 
 		return exitNotStarted, err
 	}
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP,
+		syscall.SIGUSR1, syscall.SIGUSR2)
 	defer signal.Stop(signals)
 
 	if s.terminal, err = terminal.Open(s.stdin, s.stdout, s.stderr); err != nil {
@@ -181,8 +182,10 @@ func (s *session) supervise(box *sandbox.Sandbox, signals <-chan os.Signal) (int
 		case received := <-signals:
 			_ = box.Signal(received)
 		case <-box.Stopped():
-			_ = s.terminal.Suspend()
-			_ = box.Continue()
+			go func() { // it waits for an open prompt, and signals must not
+				_ = s.terminal.Suspend()
+				_ = box.Continue()
+			}()
 		}
 	}
 }

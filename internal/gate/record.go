@@ -64,7 +64,7 @@ func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 			continue
 		}
 		event := x.decision(trace.Deny, reason.Cause, reason.Code)
-		event.Message, event.Source = reason.Message, reason.Span.Source
+		event.Message, event.Hint, event.Source = reason.Message, reason.Hint, reason.Span.Source
 		if reason.Cause == policy.Guardrail {
 			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
 		}
