@@ -53,6 +53,12 @@ type Operation struct {
 	// Scope is the narrowest thing that a grant can cover, such as "acme/shop".
 	// Empty means the whole host.
 	Scope string
+	// Series names a user action that takes several different requests, such as an image
+	// push or a multipart upload, in words that follow "the rest of". Allowing one
+	// operation once allows the others of its series that are no worse, at the same
+	// target, until one that is Last has passed or a minute goes by without any.
+	Series string
+	Last   bool
 	// Unread says why part of the call could not be inspected, if so.
 	Unread error
 	// Probe, if set, can settle on a milder Effect with the server's help.
