@@ -59,7 +59,7 @@ func TestEnvironPassesOnlyWhatIsHarmless(t *testing.T) {
 // is a proxy, and whose only reason to trust it is ProxyEnv.
 func viaProxy(t *testing.T, trustStore func(caFile string) string, args ...string) string {
 	t.Helper()
-	origin := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	origin := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, strings.Repeat("0", 39)+"1\trefs/heads/reached\n")
 	}))
 	defer origin.Close()

@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+const gitIgnore = ".config/git/ignore"
+
 var (
 	gitPreference = regexp.MustCompile(`^((user|author|committer)\.(name|email|useconfigonly)|init\.defaultbranch|commit\.(verbose|cleanup)|tag\.sort|` +
 		`core\.(editor|pager|autocrlf|eol|safecrlf|whitespace|quotepath|abbrev|commentchar)|filter\.lfs\.\w+|` +
@@ -26,7 +28,11 @@ func (s *seeder) seedGit() {
 		return
 	}
 	if !s.check(".gitconfig", err) {
-		s.now.Files[".gitconfig"] = s.before.Files[".gitconfig"]
+		for _, name := range []string{".gitconfig", gitIgnore} { // a typing error on the host takes nothing away
+			if last, ok := s.before.Files[name]; ok {
+				s.now.Files[name] = last
+			}
+		}
 		return
 	}
 
@@ -58,7 +64,7 @@ func (s *seeder) seedGit() {
 	if filepath.IsAbs(ignore) {
 		patterns, err := s.readHost(ignore)
 		s.check(ignore, err)
-		s.seedText(".config/git/ignore", patterns)
+		s.seedText(gitIgnore, patterns)
 	}
 }
 

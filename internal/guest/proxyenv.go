@@ -10,7 +10,9 @@ import (
 // clients should trust. javaTrustStore is a PKCS #12 file with no password, or "".
 func ProxyEnv(proxyURL, caFile, bundleFile, javaTrustStore string) []string {
 	env := []string{
-		"NODE_USE_ENV_PROXY=1", // for Node's own fetch
+		// For Node's own fetch. Node 22 then warns at every start, and the option
+		// that silences one warning stops older versions from starting at all.
+		"NODE_USE_ENV_PROXY=1", "NODE_NO_WARNINGS=1",
 		// Gemini CLI sends a request again after 60 s, while a person may still be thinking about it.
 		"GEMINI_API_HEADERS_TIMEOUT_MS=1800000",
 	}

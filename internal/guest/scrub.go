@@ -23,7 +23,10 @@ var (
 )
 
 // A scrubber takes secrets out of decoded settings, and notes where they were.
-type scrubber struct{ places []string }
+type scrubber struct {
+	project string
+	places  []string
+}
 
 func (s *scrubber) note(place string) { s.places = append(s.places, strings.TrimPrefix(place, ".")) }
 
@@ -68,6 +71,13 @@ func (s *scrubber) block(block map[string]any, place string, keep func(name, val
 	}
 }
 
+// forOtherProject matches Claude Code's record of a plugin that was installed elsewhere.
+func (s *scrubber) forOtherProject(item any) bool {
+	record, _ := item.(map[string]any)
+	project, scoped := record["projectPath"].(string)
+	return scoped && project != s.project
+}
+
 // mcpLaunch matches the place of an MCP server's URL or arguments, where keys come with no label.
 var mcpLaunch = regexp.MustCompile(`^\.(mcp|mcpServers|mcp_servers)\..*\.(url|httpUrl|args|command)$`)
 
@@ -76,6 +86,7 @@ func (s *scrubber) value(value any, place string) any {
 	case map[string]any:
 		s.table(value, place)
 	case []any:
+		value = slices.DeleteFunc(value, s.forOtherProject)
 		secretFollows := false
 		for i, item := range value {
 			text, isText := item.(string)
@@ -85,6 +96,7 @@ func (s *scrubber) value(value any, place string) any {
 			}
 			secretFollows = strings.HasPrefix(text, "-") && secretWord.MatchString(text)
 		}
+		return value
 	case string:
 		clean := withoutSecrets(value)
 		if mcpLaunch.MatchString(place) && !strings.HasPrefix(value, "/") {

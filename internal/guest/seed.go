@@ -94,9 +94,15 @@ func (s *seeder) seedTool(t tool) {
 			s.copyTree(filepath.Join(dir, name), path.Join(t.dir, name))
 		}
 	}
-	for _, name := range t.readOnly {
-		if source := filepath.Join(dir, name); isDir(source) && !s.secrets.exposedBy(source) {
-			s.ReadOnly = append(s.ReadOnly, source)
+	for _, pattern := range t.readOnly {
+		names, _ := fs.Glob(os.DirFS(dir), pattern)
+		for _, name := range names {
+			source := filepath.Join(dir, name)
+			// A stranger's repository may hold a link to anywhere, and .git a token in a URL.
+			direct := host.Resolve(source) == filepath.Join(host.Resolve(dir), name)
+			if direct && path.Base(name) != ".git" && isDir(source) && !s.secrets.exposedBy(source) {
+				s.ReadOnly = append(s.ReadOnly, source)
+			}
 		}
 	}
 }

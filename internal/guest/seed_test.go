@@ -160,10 +160,23 @@ func TestSkillsAreCopiedThroughTheUsersLinksOnly(t *testing.T) {
 		".claude/skills/b": "-> ~/.ssh", ".claude/skills/c": "-> ~/shop/planted", ".claude/skills/d": "-> ~/", ".claude/rules": "-> ~/",
 	})
 	must(t, syscall.Mkfifo(filepath.Join(h.host.Home, "src/a/pipe"), 0o600))
-	h.seed("notes.txt\" is left out", "skills/b\" is left out", "skills/c\" is left out", "skills/d\" is left out", "rules\" is left out")
+	h.seed(".env\" is left out", "notes.txt\" is left out", "skills/b\" is left out", "skills/c\" is left out", "skills/d\" is left out", "rules\" is left out")
 	h.wantText(".claude/CLAUDE.md", "use REMOVED, a task-description-that-is-long.")
 	h.wantText(".claude/skills/a/README.md", "skill")
 	must(t, exec.Command(filepath.Join(h.private, ".claude/skills/a/run")).Run())
+}
+
+func TestPluginsAreBoundButNotTheirLinksOrClones(t *testing.T) {
+	h := newHomes(t, map[string]string{
+		".claude/plugins/cache/m/p/1/a": "", ".claude/plugins/marketplaces/m/p/a": "", ".claude/plugins/marketplaces/m/.git/config": "",
+		".claude/plugins/marketplaces/m/link": "-> ~/papers", "papers/a": "",
+		".claude/plugins/installed_plugins.json": `{"plugins": {"p@m": [{"scope": "user"}, {"projectPath": "/elsewhere"}]}}`,
+	})
+	seed, err := SeedHome(h.host, h.private)
+	if got := strings.ReplaceAll(strings.Join(seed.ReadOnly, " "), h.host.Home+"/.claude/plugins/", ""); err != nil || got != "cache/m/p marketplaces/m/p" {
+		t.Errorf("read-only: %s, %v", got, err)
+	}
+	h.wantSettings(".claude/plugins/installed_plugins.json", `{"plugins": {"p@m": [{"scope": "user"}]}}`)
 }
 
 func TestAHostilePrivateHomeReachesNothingOutside(t *testing.T) {
@@ -236,6 +249,8 @@ func TestGitKeepsTheIdentityForThisProjectAndNoLogin(t *testing.T) {
 	if got := git(h.private, "config", "--global", "--list"); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
+	lay(t, h.host.Home, map[string]string{".gitconfig": "[user"})
+	h.seed("bad config line")
 	git(h.private, "check-ignore", "a.swp")
 }
 

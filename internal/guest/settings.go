@@ -108,7 +108,7 @@ func (s *seeder) hostSettings(source string, file settingsFile) (map[string]any,
 	if file.only != nil {
 		maps.DeleteFunc(settings, func(key string, _ any) bool { return !slices.Contains(file.only, key) })
 	}
-	var scrub scrubber
+	scrub := scrubber{project: s.host.Project}
 	scrub.table(settings, "")
 	return settings, scrub.places, nil
 }

@@ -16,7 +16,7 @@ type tool struct {
 	settings []settingsFile            // scrubbed, and merged with the agent's own
 	lines    map[string]*regexp.Regexp // only the lines that match
 	copies   []string                  // patterns of files and folders
-	readOnly []string                  // folders that are too large to copy
+	readOnly []string                  // patterns of folders that are too large to copy
 }
 
 type settingsFile struct {
@@ -31,7 +31,11 @@ func (t tool) hostDir(h Host) string {
 var tools = []tool{
 	{
 		dir: ".claude", variable: "CLAUDE_CONFIG_DIR",
-		settings: []settingsFile{{name: "settings.json"}, {name: "keybindings.json"}},
+		settings: []settingsFile{
+			{name: "settings.json"}, {name: "keybindings.json"},
+			{name: "plugins/installed_plugins.json"}, {name: "plugins/known_marketplaces.json"},
+		},
+		readOnly: []string{"plugins/cache/*/*", "plugins/marketplaces/*/*"},
 		copies:   []string{"*.md", "statusline*", "rules", "skills", "commands", "agents", "output-styles", "hooks"},
 	},
 	{

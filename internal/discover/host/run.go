@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,6 +34,10 @@ func (h Host) Run(env []string, name string, args ...string) ([]byte, error) {
 	cmd.Env = slices.Concat(slices.DeleteFunc(slices.Clone(h.Env), h.namesProject),
 		[]string{"HOME=" + h.Dir("", ""), "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))}, env)
 	output, err := cmd.Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		cause, _, _ := strings.Cut(string(failed.Stderr), "\n")
+		err = fmt.Errorf("%w: %s", err, cause)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", name, err)
 	}
