@@ -79,8 +79,10 @@ func Clip(text string) string {
 	for end > MaxDetail-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return fmt.Sprintf("(only the first %d KiB are shown)\n%s", MaxDetail>>10, text[:end])
+	return cutWarning + text[:end]
 }
+
+var cutWarning = fmt.Sprintf("(only the first %d KiB are shown)\n", MaxDetail>>10)
 
 func shallowJSON(content []byte) bool {
 	if bytes.Count(content, []byte("{"))+bytes.Count(content, []byte("[")) <= maxIndentDepth {

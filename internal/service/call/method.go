@@ -1,12 +1,6 @@
 package call
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"mime"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -49,25 +43,25 @@ func isOverride(header string) bool {
 }
 
 // FormMethods is [Methods] for servers that, like Rails, also take _method
-// from a posted form. It reads a form of at most limit bytes.
+// from a posted form. It reads a form of at most limit bytes, not counting files.
 func FormMethods(r *flow.Request, limit int64) ([]string, error) {
-	methods, mediaType := Methods(r), MediaType(r)
-	inParts := strings.HasPrefix(mediaType, "multipart/")
-	if r.Method != http.MethodPost || !inParts && !MayBeForm(r) {
+	methods := Methods(r)
+	switch {
+	case r.Method != http.MethodPost:
 		return methods, nil
-	}
-	content, err := r.Body.Bytes(limit)
-	if err != nil {
+	case isMultipart(r):
+		err := eachPart(r, limit, func(name, value string) error {
+			if strings.Trim(name, "[] ") == "_method" {
+				methods = withMethods(methods, []string{value})
+			}
+			return nil
+		})
 		return methods, err
+	case MayBeForm(r):
+		content, err := r.Body.Bytes(limit)
+		return withMethods(methods, FormValues(string(content), "_method")), err
 	}
-	if !inParts {
-		return withMethods(methods, FormValues(string(content), "_method")), nil
-	}
-	values, err := partValues(content, r.Header.Get("Content-Type"), "_method")
-	if err != nil {
-		return methods, fmt.Errorf("read the multipart form: %w", err)
-	}
-	return withMethods(methods, values), nil
+	return methods, nil
 }
 
 var knownMethods = []string{
@@ -91,7 +85,7 @@ func withMethods(methods, more []string) []string {
 // keeps what is badly escaped, so use it to raise a class, never to lower one.
 func FormValues(form, name string) []string {
 	var values []string
-	for pair := range strings.FieldsFuncSeq(form, func(r rune) bool { return r == '&' || r == ';' }) {
+	for pair := range strings.FieldsFuncSeq(form, isSeparator) {
 		key, value, _ := strings.Cut(pair, "=")
 		// Rack reads "[name]" and " name" as name.
 		if strings.Trim(unescape(key), "[] ") == name {
@@ -101,37 +95,11 @@ func FormValues(form, name string) []string {
 	return values
 }
 
+func isSeparator(r rune) bool { return r == '&' || r == ';' }
+
 func unescape(text string) string {
 	if decoded, err := url.QueryUnescape(text); err == nil {
 		return decoded
 	}
 	return text
-}
-
-func partValues(content []byte, contentType, name string) ([]string, error) {
-	_, params, err := mime.ParseMediaType(contentType)
-	if err != nil {
-		return nil, err
-	}
-	var values []string
-	parts := multipart.NewReader(bytes.NewReader(content), params["boundary"])
-	for {
-		part, err := parts.NextRawPart()
-		if err == io.EOF { // a wrapped EOF is a form cut short
-			return values, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		if part.FormName() == "" {
-			return nil, errors.New("a part has no name")
-		}
-		if part.FormName() == name {
-			value, err := io.ReadAll(part)
-			if err != nil {
-				return nil, err
-			}
-			values = append(values, string(value))
-		}
-	}
 }

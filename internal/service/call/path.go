@@ -1,6 +1,7 @@
 // Package call holds what every guarded service needs to read an HTTP call:
-// its path by position, the methods that it may stand for, its body as JSON,
-// and its body as a person should see it. Whatever is ambiguous is an error.
+// its path by position, the methods that it may stand for, its parameters, and its
+// body as a person should see it. Whatever is ambiguous is an error. An [API] puts
+// these together for a service that a [Table] of routes can describe.
 package call
 
 import (

@@ -5,7 +5,6 @@ package github
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
@@ -13,63 +12,45 @@ import (
 )
 
 // Service is the GitHub guardrail.
-type Service struct {
-	git flow.Service
-}
+type Service struct{ call.Forge }
 
 // New returns the service. git inspects and refuses clones, pushes and LFS.
-func New(git flow.Service) Service { return Service{git: git} }
+func New(git flow.Service) Service {
+	return Service{call.Forge{Git: git, Handler: handler, InspectOwn: inspect, RefuseOwn: refuse}}
+}
 
 // Name implements [flow.Service].
 func (Service) Name() string { return "github" }
 
 // Match implements [flow.Service]. An Enterprise server needs an endpoint.
-func (Service) Match(r *flow.Request) flow.Match {
-	if ownHost(r.Target) {
-		return flow.ByHost
-	}
-	return flow.NoMatch
-}
+func (Service) Match(r *flow.Request) flow.Match { return ownHosts.Match(r.Target) }
 
-// Inspect implements [flow.Service].
-func (s Service) Inspect(r *flow.Request) []flow.Operation {
+func handler(r *flow.Request) call.Handler {
 	segments := call.Segments(r.URL)
-	path, api := apiPath(r.Target.Host, segments)
-	switch {
-	case api && len(path) > 0 && strings.EqualFold(path[0], "graphql") && call.Tidy(segments):
-		return inspectGraphQL(r)
-	case api:
-		return []flow.Operation{inspectREST(r)}
-	case s.git.Match(r) == flow.NoMatch:
-		return []flow.Operation{inspectWeb(r)}
-	case atRepositoryRoot(segments):
-		return s.git.Inspect(r)
+	if _, api := apiPath(r.Target.Host, segments); api {
+		return call.ForgeAlone
 	}
-	// It looks like git, but may be a page about a file or branch with such a name.
-	return append(slices.Clip(s.git.Inspect(r)), inspectWeb(r))
+	// OWNER/REPO, a gist's id, or gist/OWNER/ID on Enterprise Server.
+	if call.AtRepository(segments, "*/*", "*", "gist/*/*") {
+		return call.GitAlone
+	}
+	return call.GitOrForge
 }
 
-// Refuse implements [flow.Service].
-func (s Service) Refuse(r *flow.Request, message string) flow.Reply {
-	_, api := apiPath(r.Target.Host, call.Segments(r.URL))
-	switch {
-	case !api && s.git.Match(r) != flow.NoMatch:
-		return s.git.Refuse(r, message)
-	case !api && !strings.Contains(r.Header.Get("Accept"), "json"):
+func inspect(r *flow.Request) []flow.Operation {
+	segments := call.Segments(r.URL)
+	switch path, api := apiPath(r.Target.Host, segments); {
+	case !api:
+		return []flow.Operation{site.Inspect(r)}
+	case len(path) > 0 && strings.EqualFold(path[0], "graphql") && call.Tidy(segments):
+		return schema.Inspect(r)
+	}
+	return []flow.Operation{rest.Inspect(r)}
+}
+
+func refuse(r *flow.Request, message string) flow.Reply {
+	if _, api := apiPath(r.Target.Host, call.Segments(r.URL)); !api && !strings.Contains(r.Header.Get("Accept"), "json") {
 		return flow.TextReply(http.StatusForbidden, message)
 	}
 	return flow.JSONReply(http.StatusForbidden, map[string]string{"message": message, "status": "403"})
 }
-
-// atRepositoryRoot reports whether git's own part of the path follows the
-// repository's name: OWNER/REPO, a gist's id, or gist/OWNER/ID on Enterprise Server.
-func atRepositoryRoot(segments []string) bool {
-	for _, name := range []call.Route{"*/*", "*", "gist/*/*"} {
-		if rest, ok := name.Cut(segments); ok && gitRoutes.Match(rest) {
-			return call.Tidy(segments)
-		}
-	}
-	return false
-}
-
-var gitRoutes = call.Routes{"git-upload-pack|git-receive-pack|git-upload-archive", "info/refs", "info/lfs/**"}

@@ -3,14 +3,13 @@ package github
 import (
 	"strings"
 
-	"drawbar/internal/flow"
 	"drawbar/internal/service/call"
 )
 
 // ownHosts are opened for reads, so each must be one where GitHub alone runs the
 // server and sees the request. That rules out a wildcard: github.io, Codespaces
 // and Actions hosts run strangers' code, and camo fetches any URL that it is given.
-var ownHosts = map[string]bool{
+var ownHosts = call.Hosts{
 	"github.com":          true,
 	"www.github.com":      true,
 	"api.github.com":      true,
@@ -27,10 +26,6 @@ var ownHosts = map[string]bool{
 	"github-releases.githubusercontent.com": true,
 	"media.githubusercontent.com":           true, // raw files kept in LFS
 	"github-cloud.githubusercontent.com":    true, // LFS objects
-}
-
-func ownHost(t flow.Target) bool {
-	return ownHosts[t.Host] && (t.TLS && t.Port == 443 || !t.TLS && t.Port == 80)
 }
 
 // apiPath returns the segments below the API's root, if the request is to the API.

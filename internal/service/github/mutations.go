@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/service/call"
 	"drawbar/internal/service/graphql"
 )
 
@@ -33,15 +34,15 @@ var mutationEffects = map[string]flow.Effect{
 	"revokeMigratorRole":                        flow.Write,
 }
 
-func classifyMutation(field graphql.Field) verdict {
+func classifyMutation(field graphql.Field) call.Verdict {
 	if effect, ok := mutationEffects[field.Name]; ok {
-		return verdict{effect: effect}
+		return call.Verdict{Effect: effect}
 	}
 	note := discards(field)
 	if note != "" || slices.Contains(destroyingVerbs, firstVerb(field.Name)) {
-		return verdict{effect: flow.Destructive, note: note}
+		return call.Destroys(note)
 	}
-	return verdict{effect: flow.Write}
+	return call.Writes()
 }
 
 func firstVerb(name string) string {
@@ -67,7 +68,7 @@ func discards(field graphql.Field) string {
 			return "deletes a ref"
 		}
 	case "updateRefs":
-		for _, item := range asList(field.Argument("input", "refUpdates")) {
+		for _, item := range graphql.List(field.Argument("input", "refUpdates")) {
 			update, _ := item.(map[string]any)
 			if zeroID(update["afterOid"]) {
 				return "deletes a ref"
@@ -81,7 +82,7 @@ func discards(field graphql.Field) string {
 			return "rebases the branch"
 		}
 	case "createCommitOnBranch":
-		if len(asList(field.Argument("input", "fileChanges", "deletions"))) > 0 {
+		if len(graphql.List(field.Argument("input", "fileChanges", "deletions"))) > 0 {
 			return "deletes files"
 		}
 	}
@@ -91,12 +92,4 @@ func discards(field graphql.Field) string {
 func zeroID(value any) bool {
 	id, ok := value.(string)
 	return ok && strings.Trim(strings.TrimSpace(id), "0") == ""
-}
-
-// asList follows GraphQL, which takes a single value for a list of one.
-func asList(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
 }

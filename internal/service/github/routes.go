@@ -2,39 +2,15 @@ package github
 
 import "drawbar/internal/service/call"
 
-// A table lists the REST routes whose effect is not their method's. Words are in lower case.
-type table struct {
-	inRepository call.Routes // below /repos/OWNER/REPO
-	elsewhere    call.Routes
-}
-
-// readingPosts are questions too long for a URL.
-var readingPosts = table{
-	inRepository: call.Routes{"releases/generate-notes"},
-	elsewhere: call.Routes{
-		"markdown",
-		"markdown/raw",
-		"orgs|users/*/attestations/bulk-list",
-		"applications/*/token", // checks a token
+// inRepository is below /repos/OWNER/REPO and /repositories/ID.
+var inRepository = call.Table{
+	ReadingPosts: call.Routes{"releases/generate-notes"},
+	Changes: []call.Rule{
+		{Route: "transfer", Judge: call.Always("")}, // the caller cannot undo it
+		{Route: "git/refs|ref/**", Judge: updateRef},
 	},
-}
-
-// destroyingPosts cannot be undone by the caller.
-var destroyingPosts = table{
-	inRepository: call.Routes{"transfer"},
-	elsewhere: call.Routes{
-		"credentials/revoke",
-		"orgs|users/*/attestations/delete-request",
-		"orgs/*/personal-access-tokens", // the only action is to revoke
-		"orgs/*/personal-access-tokens/*",
-	},
-}
-
-// unlinks are DELETEs that undo a link or a switch, which one call puts back.
-// Removing a collaborator or an organisation's member is not one: it deletes
-// their private forks. Nor is lifting a branch's protection.
-var unlinks = table{
-	inRepository: call.Routes{
+	// Removing a collaborator is not one: it deletes their private forks. Nor is lifting a branch's protection.
+	Unlinks: call.Routes{
 		"subscription|interaction-limits",
 		"interaction-limits/pulls/bypass-list",
 		"vulnerability-alerts|automated-security-fixes|private-vulnerability-reporting",
@@ -49,7 +25,24 @@ var unlinks = table{
 		"actions/runners/*/labels",
 		"actions/runners/*/labels/*",
 	},
-	elsewhere: call.Routes{
+}
+
+var elsewhere = call.Table{
+	ReadingPosts: call.Routes{
+		"markdown",
+		"markdown/raw",
+		"orgs|users/*/attestations/bulk-list",
+		"applications/*/token", // checks a token
+	},
+	Changes: []call.Rule{
+		{Route: "credentials/revoke", Judge: call.Always("")},
+		{Route: "orgs|users/*/attestations/delete-request", Judge: call.Always("")},
+		{Route: "orgs/*/personal-access-tokens", Judge: call.Always("")}, // the only action is to revoke
+		{Route: "orgs/*/personal-access-tokens/*", Judge: call.Always("")},
+		{Route: "gists/*", Judge: updateGist},
+	},
+	// Removing an organisation's member is not one: it deletes their private forks.
+	Unlinks: call.Routes{
 		"user/starred|subscriptions/*/*",
 		"user/following|blocks/*",
 		"user/interaction-limits|social_accounts",

@@ -1,51 +1,17 @@
 package github
 
-import (
-	"net/http"
-	"strings"
+import "drawbar/internal/service/call"
 
-	"drawbar/internal/flow"
-	"drawbar/internal/service/call"
-)
-
-const maxForm = 32 << 20 // the site takes files of 25 MB
+// site is the web site and the content hosts.
+var site = call.API{Locate: locatePage, Rails: true}
 
 // Logging in, as gh auth login does. The bodies hold secrets, and as reads are never shown.
-var logins = call.Routes{"login/device/code", "login/oauth/access_token"}
+var pages = call.Table{ReadingPosts: call.Routes{"login/device/code", "login/oauth/access_token"}}
 
-// inspectWeb is for the site and the content hosts. The site is Rails, where a
-// posted form says which method it means.
-func inspectWeb(r *flow.Request) flow.Operation {
-	segments := call.Segments(r.URL)
-	methods, err := call.FormMethods(r, maxForm)
-	op := flow.Operation{Effect: flow.Read, Summary: summary(r, methods), Unread: err}
-	for _, method := range methods {
-		if method != http.MethodPost || !logins.Match(segments) {
-			op.Effect = min(op.Effect, call.ByMethod(method))
-		}
+func locatePage(_ string, segments []string) call.Place {
+	place := call.Place{Table: &pages, Path: segments}
+	if len(segments) >= 2 {
+		place.Scope = repository(segments[0], segments[1])
 	}
-	if r.Upgrade() != "" {
-		op.Effect = min(op.Effect, flow.Write)
-	}
-	if op.Effect != flow.Read && !call.Tidy(segments) {
-		op.Unread = call.ErrUntidy
-	}
-	if op.Unread != nil {
-		op.Effect = flow.Destructive
-	}
-	if op.Scope = r.URL.EscapedPath(); len(segments) >= 2 && call.Tidy(segments) {
-		op.Scope = repository(segments[0], segments[1])
-	}
-	if op.Effect != flow.Read {
-		op.Detail = call.Detail(r)
-	}
-	return op
-}
-
-// summary reads "POST /path?query", and names any method that the call asks to be taken for.
-func summary(r *flow.Request, methods []string) string {
-	if len(methods) > 1 {
-		return r.Line() + " (as " + strings.Join(methods[1:], " or ") + ")"
-	}
-	return r.Line()
+	return place
 }

@@ -80,6 +80,9 @@ func parse(text string) (*ast.QueryDocument, error) {
 	if strings.Count(text, "\r") != strings.Count(text, "\r\n") || strings.Contains(text, `""""`) {
 		return nil, errors.New("the GraphQL document has a lone carriage return or four quotes in a row, which servers read in different ways")
 	}
+	if quoteSpansLines(text) {
+		return nil, errors.New("a line of the GraphQL document has an odd number of quotes, which servers read in different ways")
+	}
 	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Name: "query", Input: text}, maxTokens)
 	if err != nil {
 		return nil, fmt.Errorf("parse the GraphQL document: %w", err)
@@ -90,7 +93,33 @@ func parse(text string) (*ast.QueryDocument, error) {
 	return document, nil
 }
 
+// quoteSpansLines follows graphql-ruby's escape_single_quoted_newlines, which joins
+// two lines after an open quote, even in a comment. That could comment out the start
+// of a block string, and turn its text into a mutation.
+func quoteSpansLines(text string) bool {
+	if !strings.Contains(text, "#") || !strings.Contains(text, string(Mutation)) {
+		return false
+	}
+	open := false
+	for i := 0; i < len(text); i++ {
+		switch {
+		case strings.HasPrefix(text[i:], `\"`):
+			i++
+		case strings.HasPrefix(text[i:], `"""`):
+			i += 2
+		case text[i] == '"':
+			open = !open
+		case text[i] == '\n' && open:
+			return true
+		}
+	}
+	return false
+}
+
 func (w *walker) request(req request) error {
+	if req.Batch != nil {
+		return errors.New(`the GraphQL request has a member "_json", which Rails takes for a batch`)
+	}
 	document, err := parse(req.Query)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -22,6 +23,8 @@ type request struct {
 	Query         string         `json:"query"`
 	OperationName string         `json:"operationName"`
 	Variables     jsontext.Value `json:"variables"`
+	// Rails keeps an array under this name, and GitLab runs it in place of the query.
+	Batch jsontext.Value `json:"_json"`
 }
 
 // Fields returns the top-level fields that r would run: at least one, or an
@@ -46,8 +49,19 @@ func Fields(r *flow.Request) ([]Field, error) {
 
 // HasParameters reports whether a query string or form holds part of a GraphQL request.
 func HasParameters(form string) bool {
-	return len(call.FormValues(form, "query"))+len(call.FormValues(form, "operationName"))+
-		len(call.FormValues(form, "variables")) > 0
+	for pair := range strings.FieldsFuncSeq(form, func(r rune) bool { return r == '&' || r == ';' }) {
+		name, _, _ := strings.Cut(pair, "=")
+		name, _ = url.QueryUnescape(name) // no server reads a bad escape as one of these
+		// Rails builds a parameter out of "variables[input][force]" too.
+		name = strings.TrimLeft(name, "[] ")
+		if end := strings.IndexAny(name, "[] "); end >= 0 {
+			name = name[:end]
+		}
+		if name == "query" || name == "operationName" || name == "variables" || name == "_json" {
+			return true
+		}
+	}
+	return false
 }
 
 func readRequests(r *flow.Request) ([]request, error) {
@@ -61,6 +75,8 @@ func readRequests(r *flow.Request) ([]request, error) {
 		return readForm(r.URL.RawQuery)
 	case HasParameters(r.URL.RawQuery):
 		return nil, errors.New("the GraphQL request is in both the URL and the body")
+	case strings.HasPrefix(call.MediaType(r), "multipart/"):
+		return nil, errors.New("the GraphQL request is a multipart form")
 	case call.MediaType(r) == "application/graphql" && !jsontext.Value(content).IsValid():
 		return []request{{Query: string(content)}}, nil
 	case call.MayBeForm(r) && HasParameters(string(content)):
@@ -84,12 +100,17 @@ func readForm(form string) ([]request, error) {
 		return nil, fmt.Errorf("read the GraphQL parameters: %w", err)
 	}
 	for name, all := range values {
+		if name == "private_token" || name == "access_token" { // GitLab's ways to log in
+			continue
+		}
 		// Rails would build variables out of "variables[input][force]".
 		if len(all) > 1 || name != "query" && name != "operationName" && name != "variables" {
 			return nil, errors.New("the GraphQL parameters are not one each of query, operationName and variables")
 		}
 	}
-	return []request{{values.Get("query"), values.Get("operationName"), jsontext.Value(values.Get("variables"))}}, nil
+	return []request{{
+		Query: values.Get("query"), OperationName: values.Get("operationName"), Variables: jsontext.Value(values.Get("variables")),
+	}}, nil
 }
 
 // variables may be an object, or a string that holds one.
