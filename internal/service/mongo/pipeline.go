@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -30,8 +31,8 @@ var readStages = strings.Fields(`
 func inspectAggregate(r *flow.Request, op flow.Operation, pipeline []byte, unread error) flow.Operation {
 	var stages any
 	found := outputs{effect: flow.Read}
-	if len(call.FormValues(r.URL.RawQuery, "pipeline")) > 0 {
-		unread = errors.New("the URL has a pipeline of its own")
+	if unread == nil && mayHaveFormPipeline(r) {
+		unread = errors.New("a pipeline is also given as a form or in the URL")
 	}
 	if unread == nil && len(pipeline) > 0 {
 		unread = call.Unmarshal(pipeline, &stages)
@@ -46,6 +47,25 @@ func inspectAggregate(r *flow.Request, op flow.Operation, pipeline []byte, unrea
 		op.Summary += ", " + note
 	}
 	return op
+}
+
+// mayHaveFormPipeline looks where a web framework would find "pipeline[0][$out]=name".
+func mayHaveFormPipeline(r *flow.Request) bool {
+	form := r.URL.RawQuery
+	if call.MayBeForm(r) {
+		content, _ := r.Body.Bytes(maxPipeline) // it has been read
+		form += "&" + string(content)
+	}
+	for pair := range strings.SplitSeq(form, "&") {
+		key, _, _ := strings.Cut(pair, "=")
+		if decoded, err := url.QueryUnescape(key); err == nil {
+			key = decoded
+		}
+		if strings.HasPrefix(strings.TrimLeft(key, "["), "pipeline") {
+			return true
+		}
+	}
+	return false
 }
 
 // outputs gathers what a pipeline does besides reading.
