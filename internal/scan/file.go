@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxText is the most text, in bytes of UTF-8, in one file or one JSON line.
+	// maxText is the most text, in bytes of UTF-8, in one file.
 	maxText = 64 << 20
 	// sampleSize is how much of a file decides whether it is binary.
 	sampleSize = 64 << 10

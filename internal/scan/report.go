@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf16"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
@@ -71,24 +70,14 @@ func (r result) json() string {
 		file.Surface = r.surface
 		file.Signals = append(file.Signals, signalJSON(s))
 	}
-	return asciiJSON(file) + "\n"
+	return safeJSON(file) + "\n"
 }
 
-// asciiJSON encodes v with nothing in it that a terminal would act on or hide.
-func asciiJSON(v any) string {
+// safeJSON encodes v with nothing in it that a terminal would act on or hide.
+func safeJSON(v any) string {
 	data, err := json.Marshal(v)
 	if err != nil { // only a score that is not a number
-		return asciiJSON(map[string]string{"error": err.Error()})
+		return safeJSON(map[string]string{"error": err.Error()})
 	}
-	var b strings.Builder
-	for _, r := range string(data) {
-		if r <= '~' {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return plain.JSON(data)
 }

@@ -2,11 +2,9 @@ package trace
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"iter"
 	"strings"
-	"unicode/utf16"
 
 	"drawbar/internal/plain"
 )
@@ -39,7 +37,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return escapeInvisible(strings.TrimSuffix(head, "}") + "," + strings.TrimPrefix(payload, "{")), nil
+	return []byte(plain.JSON([]byte(strings.TrimSuffix(head, "}") + "," + strings.TrimPrefix(payload, "{")))), nil
 }
 
 func encode(value any) (string, error) {
@@ -48,19 +46,4 @@ func encode(value any) (string, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
 	return strings.TrimSuffix(text.String(), "\n"), err
-}
-
-// escapeInvisible covers what the encoder leaves as it is: DEL, C1 controls, bidirectional overrides, tags.
-func escapeInvisible(text string) []byte {
-	out := make([]byte, 0, len(text))
-	for _, r := range text {
-		if r <= '~' || plain.Line(string(r)) == string(r) {
-			out = append(out, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-	}
-	return out
 }
