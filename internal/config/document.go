@@ -16,6 +16,7 @@ type value struct {
 	parent *value
 	key    string // in the parent; "" for an item of a list
 	line   int
+	keyEnd int           // the offset after its key, where that is first written
 	kind   unstable.Kind // Table and Array, however they are written, or a scalar's kind
 	text   string        // of a scalar
 	items  []*value      // of a table or a list, in the file's order
@@ -84,6 +85,7 @@ func (b *builder) descend(v *value, node *unstable.Node) *value {
 		if v.byKey[key] == nil {
 			b.keys, b.lastLine = b.keys+1, b.line(keys.Node(), v.line)
 			v.byKey[key] = v.add(key, b.lastLine)
+			v.byKey[key].keyEnd = int(keys.Node().Raw.Offset + keys.Node().Raw.Length)
 		}
 		v = v.byKey[key]
 	}

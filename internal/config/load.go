@@ -36,6 +36,14 @@ func Load(src Source) (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
+	l, err := loadText(src, text)
+	if err != nil {
+		return nil, err
+	}
+	return l.settings, nil
+}
+
+func loadText(src Source, text []byte) (*loader, error) {
 	file, err := filepath.Abs(src.File)
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
@@ -48,7 +56,7 @@ func Load(src Source) (*Settings, error) {
 		}
 		return nil, err
 	}
-	return l.settings, nil
+	return l, nil
 }
 
 // A loader applies tables to settings, each over what came before.
@@ -56,6 +64,8 @@ type loader struct {
 	settings  *Settings
 	dir, home string
 	caFiles   []caFile // read last, once it is known which list counts
+
+	root, allowList *value // where an edit can add a host
 }
 
 func (l *loader) load(text []byte, workspace string) error {
@@ -63,6 +73,7 @@ func (l *loader) load(text []byte, workspace string) error {
 	if err != nil {
 		return err
 	}
+	l.root = root
 	var overrides []override
 	listOverrides := field{"workspace", into(&overrides, l.overrides)}
 	if err := l.setFields(root, append(l.topFields(), listOverrides)); err != nil {

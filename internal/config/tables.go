@@ -44,7 +44,10 @@ func (l *loader) tables() []table {
 		{key: "guardrails", header: "[guardrails]", fields: guardrailFields(&s.Rules)},
 		{key: "endpoint", header: "[[endpoint]]", fields: endpointFields(new(policy.Endpoint)), set: l.setEndpoints},
 		{key: "network", header: "[network]", fields: []field{
-			{"allow", into(&s.Rules.Allow, hosts)},
+			{"allow", func(v *value) error {
+				l.allowList = v
+				return into(&s.Rules.Allow, hosts)(v)
+			}},
 			{"other_hosts", into(&s.Rules.OtherHosts, oneOf(policy.HostsAsk, policy.HostsBlock, policy.HostsAllow))},
 			{"extra_ca", into(&l.caFiles, listOf(l.caFile))},
 			{"connect_to", l.setRoutes},
