@@ -36,7 +36,7 @@ type openPrompt struct {
 func NewBroker(runID string, screen Screen) *Broker { return &Broker{runID: runID, screen: screen} }
 
 // Ask waits for an answer until ctx is done, whose deadline is the prompt's.
-func (b *Broker) Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) flow.Answer {
+func (b *Broker) Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) (id string, answer flow.Answer) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Ids are never used twice, so a late answer cannot land on a later prompt.
@@ -56,16 +56,16 @@ func (b *Broker) Ask(ctx context.Context, questions []flow.Question, choices []f
 	}()
 	select {
 	case answer := <-p.answer:
-		return answer
+		return p.ID, answer
 	case <-ctx.Done():
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if i := slices.Index(b.open, p); i >= 0 {
 		b.open = slices.Delete(b.open, i, i+1)
-		return flow.NoAnswer
+		return p.ID, flow.NoAnswer
 	}
-	return <-p.answer // the person was told that it counted
+	return p.ID, <-p.answer // the person was told that it counted
 }
 
 // Pending lists the open prompts, oldest first.

@@ -24,12 +24,15 @@ func ask(ctx context.Context, t *testing.T, stateDir, runID string) (answer <-ch
 		close(gone)
 		return flow.NoAnswer
 	})
-	stop, err := broker.Listen(stateDir)
+	stop, err := broker.Listen(stateDir, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(stop)
-	go func() { answered <- broker.Ask(ctx, []flow.Question{{Operation: "push in " + runID}}, choices) }()
+	go func() {
+		_, answer := broker.Ask(ctx, []flow.Question{{Operation: "push in " + runID}}, choices)
+		answered <- answer
+	}()
 	<-shown
 	return answered, gone
 }
@@ -72,7 +75,7 @@ func TestAPromptThatEndsUnansweredIsWithdrawn(t *testing.T) {
 
 func TestTheScreensAnswerCounts(t *testing.T) {
 	broker := NewBroker("a", func(context.Context, flow.Prompt) flow.Answer { return flow.Deny })
-	if got := broker.Ask(t.Context(), nil, choices); got != flow.Deny {
+	if _, got := broker.Ask(t.Context(), nil, choices); got != flow.Deny {
 		t.Errorf("got %q", got)
 	}
 }

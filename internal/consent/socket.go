@@ -5,26 +5,28 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/policy"
 )
 
 // Only the user can enter this folder, and the sandbox does not have it.
 func socketDir(stateDir string) string { return filepath.Join(stateDir, "approvals") }
 
-// Listen lets other processes of the same user list and answer b's prompts.
-func (b *Broker) Listen(stateDir string) (stop func(), err error) {
+// A Ledger holds a run's grants.
+type Ledger interface {
+	Grants() []policy.Grant
+	Revoke(id string) bool
+}
+
+// Listen lets other processes of the same user answer b's prompts and revoke the run's grants.
+func (b *Broker) Listen(stateDir string, ledger Ledger) (stop func(), err error) {
 	path := filepath.Join(socketDir(stateDir), b.runID+".sock")
 	listener, err := listen(path)
 	if err != nil {
@@ -37,6 +39,18 @@ func (b *Broker) Listen(stateDir string) (stop func(), err error) {
 	routes.HandleFunc("POST /prompts/{id}/{answer}", func(w http.ResponseWriter, r *http.Request) {
 		if err := b.Answer(r.PathValue("id"), flow.Answer(r.PathValue("answer"))); err != nil {
 			http.Error(w, err.Error(), http.StatusConflict)
+		}
+	})
+	routes.HandleFunc("GET /grants", func(w http.ResponseWriter, _ *http.Request) {
+		var grants []Grant
+		for _, grant := range ledger.Grants() {
+			grants = append(grants, Grant{grant, b.runID})
+		}
+		_ = json.NewEncoder(w).Encode(grants)
+	})
+	routes.HandleFunc("DELETE /grants/{id}", func(w http.ResponseWriter, r *http.Request) {
+		if !ledger.Revoke(r.PathValue("id")) {
+			http.Error(w, ErrNoGrant.Error(), http.StatusNotFound)
 		}
 	})
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: callTimeout}
@@ -78,70 +92,4 @@ func atShortPath[T any](path string, use func(string) (T, error)) (T, error) {
 	}
 	defer dir.Close()
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path)))
-}
-
-// Waiting lists the open prompts of every run that shares stateDir, the most urgent first.
-// With an error it still returns the prompts of the runs that answered.
-func Waiting(ctx context.Context, stateDir string) ([]flow.Prompt, error) {
-	sockets, err := os.ReadDir(socketDir(stateDir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var all []flow.Prompt
-	var failures []error
-	for _, socket := range sockets {
-		runID, ok := strings.CutSuffix(socket.Name(), ".sock")
-		if !ok {
-			continue
-		}
-		var prompts []flow.Prompt
-		reply, err := call(ctx, stateDir, runID, http.MethodGet, "/prompts")
-		if err == nil {
-			err = json.Unmarshal(reply, &prompts)
-		}
-		switch {
-		case errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist):
-			_ = os.Remove(filepath.Join(socketDir(stateDir), socket.Name()))
-		case err != nil:
-			failures = append(failures, fmt.Errorf("ask run %s for its prompts: %w", runID, err))
-		}
-		all = append(all, prompts...)
-	}
-	slices.SortStableFunc(all, func(a, b flow.Prompt) int { return a.Deadline.Compare(b.Deadline) })
-	return all, errors.Join(failures...)
-}
-
-// Send answers a prompt that [Waiting] listed.
-func Send(ctx context.Context, stateDir string, prompt flow.Prompt, answer flow.Answer) error {
-	path := "/prompts/" + url.PathEscape(prompt.ID) + "/" + url.PathEscape(string(answer))
-	_, err := call(ctx, stateDir, prompt.RunID, http.MethodPost, path)
-	return err
-}
-
-// A run that is suspended accepts the connection and says nothing.
-const callTimeout = 3 * time.Second
-
-func call(ctx context.Context, stateDir, runID, method, path string) ([]byte, error) {
-	client := http.Client{Timeout: callTimeout, Transport: &http.Transport{
-		DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return atShortPath(filepath.Join(socketDir(stateDir), runID+".sock"), func(short string) (net.Conn, error) {
-				return new(net.Dialer).DialContext(ctx, "unix", short)
-			})
-		},
-	}}
-	request, err := http.NewRequestWithContext(ctx, method, "http://run"+path, nil)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer reply.Body.Close()
-	content, err := io.ReadAll(reply.Body)
-	if err == nil && reply.StatusCode != http.StatusOK {
-		err = errors.New(strings.TrimSpace(string(content)))
-	}
-	return content, err
 }

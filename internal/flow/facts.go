@@ -6,6 +6,7 @@ import "net/netip"
 type Facts struct {
 	Target Target
 	Line   string // "METHOD /path?query"
+	Length int64  // as in [Request]
 	// Address is what Target's name resolved to, once that is known not to be public.
 	Address netip.Addr
 

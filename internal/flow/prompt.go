@@ -12,6 +12,7 @@ const (
 	AllowOnce    Answer = "once"
 	AllowQuarter Answer = "15m"
 	AllowRun     Answer = "run"
+	AllowAlways  Answer = "always"
 	Withhold     Answer = "withhold"
 )
 

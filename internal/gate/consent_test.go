@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
 	"drawbar/internal/flow"
-	"drawbar/internal/gate"
 	"drawbar/internal/policy"
 	"drawbar/internal/trace"
 )
@@ -64,28 +65,103 @@ func TestAWriteIsHeldAndOnDiskBeforeItIsSent(t *testing.T) {
 }
 
 func TestAWriteThatCannotBeRecordedIsNotSent(t *testing.T) {
-	r := newRig(t, func(o *gate.Options) { o.Rules.Default = policy.ModeOff }, nil)
+	r := newRig(t, func(o *setup) { o.Rules.Default = policy.ModeOff }, nil)
 	r.diskFault = errors.New("disk full")
 	r.expect(r.do("DELETE", podURL, ""), 503, "disk full")
 	r.expectReceived(0)
 }
 
 func TestNoAnswerIsARefusal(t *testing.T) {
-	r := newRig(t, func(o *gate.Options) { o.ConsentTimeout = 20 * time.Millisecond }, nil)
+	r := newRig(t, func(o *setup) { o.ConsentTimeout = 20 * time.Millisecond }, nil)
 	r.expect(<-r.start(t.Context(), "DELETE", podURL, ""), 403, "nobody approved it in time")
 	r.expectReceived(0)
 }
 
-func TestARequestWhoseClientHasGoneIsNeverSent(t *testing.T) {
+func TestARequestWhoseClientHasGoneIsNeverSentButALateYesLetsItsRetryPass(t *testing.T) {
 	r := newRig(t, nil, nil)
 	ctx, leave := context.WithCancel(t.Context())
-	r.start(ctx, "POST", "https://new.example/", strings.Repeat("unread ", 100_000))
+	content := strings.Repeat("unread ", 100_000)
+	r.start(ctx, "POST", "https://new.example/", content)
 	p := <-r.prompts
 	leave()
-	<-p.ctx.Done()
+	r.until(func() bool { return len(recorded[trace.RequestDone](r)) == 1 })
 	p.answer <- flow.AllowOnce
-	r.expect(r.do("GET", "https://docs.example/", ""), 200, "ok")
-	r.expectReceived(1)
+	r.until(func() bool { return len(recorded[trace.Notice](r)) == 1 })
+	r.expectReceived(0)
+	r.expect(r.do("POST", "https://new.example/", content), 200, "ok")
+	r.hold("POST", "https://new.example/", content)
+}
+
+func TestAnImpatientClientIsRefusedInTimeAndItsRetryJoinsThePrompt(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.expect(<-r.start(t.Context(), "DELETE", podURL+"?timeout=50ms", "", "User-Agent", "kubectl/v1 kubernetes/abc"), 403, "has not answered yet")
+	p := <-r.prompts
+	retry := r.start(t.Context(), "DELETE", podURL+"?timeout=50ms", "")
+	p.answer <- flow.AllowOnce
+	r.expect(r.await(retry), 200, "ok")
+}
+
+func TestAClientThatWouldTimeOutIsKeptWaiting(t *testing.T) {
+	r := newRig(t, nil, nil)
+	interim := make(chan int, 100)
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got1xxResponse: func(status int, _ textproto.MIMEHeader) error {
+		interim <- status
+		return nil
+	}})
+	done := r.start(ctx, "DELETE", podURL, "", "User-Agent", "aws-cli/2")
+	if status := <-interim; status != http.StatusContinue {
+		t.Errorf("got %d", status)
+	}
+	(<-r.prompts).answer <- flow.AllowOnce
+	r.expect(r.await(done), 200, "ok")
+}
+
+func TestRetryingAFailedRequestAsksNothing(t *testing.T) {
+	var r *rig
+	r = newRig(t, nil, func(w http.ResponseWriter, _ *http.Request) {
+		if len(r.got()) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	r.expect(r.answering(flow.AllowOnce, "DELETE", podURL, ""), 503, "")
+	r.expect(r.do("DELETE", podURL, ""), 200, "")
+	r.hold("DELETE", podURL, "")
+}
+
+func TestARevokedGrantAsksAgain(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.answering(flow.AllowRun, "DELETE", podURL, "")
+	if grants := r.gate.Grants(); len(grants) != 1 || !r.gate.Revoke(grants[0].ID) {
+		t.Fatalf("got %+v", grants)
+	}
+	r.hold("DELETE", podURL, "")
+}
+
+func TestNewRulesSettleAHeldRequest(t *testing.T) {
+	r := newRig(t, nil, nil)
+	p, done := r.hold("DELETE", podURL, "")
+	settings, rules := r.setup.Settings, *r.setup.Rules
+	rules.Default, settings.Rules = policy.ModeReadOnly, &rules
+	r.gate.Apply(settings)
+	<-p.ctx.Done()
+	r.expect(r.await(done), 403, "read-only")
+}
+
+func TestAHostThatCannotBeSavedIsStillAllowedForTheRun(t *testing.T) {
+	r := newRig(t, func(o *setup) { o.SaveHost = func(flow.HostPattern) error { return errors.New("read-only file") } }, nil)
+	r.expect(r.answering(flow.AllowAlways, "GET", "https://new.example/", ""), 200, "ok")
+	r.expect(r.do("GET", "https://new.example/more", ""), 200, "ok")
+	if notices := recorded[trace.Notice](r); len(notices) != 1 || !strings.Contains(notices[0].Message, "this run only: read-only file") {
+		t.Errorf("recorded %+v", notices)
+	}
+}
+
+func TestARequestShapedLikeTwoServicesIsJudgedAsTheStricter(t *testing.T) {
+	as := func(effect flow.Effect) flow.Service {
+		return scriptedService(func(*flow.Request) []flow.Operation { return []flow.Operation{{Effect: effect, Summary: "call"}} })
+	}
+	r := newRig(t, func(o *setup) { o.Services = []flow.Service{as(flow.Read), as(flow.Write), as(flow.Read)} }, nil)
+	r.hold("GET", "https://docs.example/", "")
 }
 
 func TestConcurrentRequestsForOneThingAreOnePrompt(t *testing.T) {
@@ -113,7 +189,7 @@ func TestAGrantTakesDownThePromptsThatItCovers(t *testing.T) {
 }
 
 func TestEveryCallToAServiceThatCannotBeClassedIsDestructive(t *testing.T) {
-	r := newRig(t, func(o *gate.Options) {
+	r := newRig(t, func(o *setup) {
 		o.Rules.Endpoints = []policy.Endpoint{{Host: flow.HostPattern{Host: "db.example"}, Service: "new", Mode: policy.ModeBlockDestructive}}
 	}, nil)
 	r.expect(r.do("GET", "https://db.example/?query=DROP", ""), 403, blockedSuffix)
@@ -130,7 +206,7 @@ func (scriptedService) Refuse(_ *flow.Request, message string) flow.Reply {
 }
 
 func TestAProbeSettlesAnOperationButOnlyAtAHostThatIsAllowed(t *testing.T) {
-	r := newRig(t, func(o *gate.Options) {
+	r := newRig(t, func(o *setup) {
 		o.Rules.Default = policy.ModeBlockDestructive
 		o.Services = []flow.Service{scriptedService(func(*flow.Request) []flow.Operation {
 			return []flow.Operation{{Summary: "maybe a force push", Probe: &flow.Probe{
@@ -148,7 +224,7 @@ func TestAProbeSettlesAnOperationButOnlyAtAHostThatIsAllowed(t *testing.T) {
 }
 
 func TestAPanicRefusesThatRequestAlone(t *testing.T) {
-	r := newRig(t, func(o *gate.Options) {
+	r := newRig(t, func(o *setup) {
 		o.Services = []flow.Service{scriptedService(func(r *flow.Request) []flow.Operation {
 			if r.Method == http.MethodPost {
 				panic("a bug")

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"drawbar/internal/flow"
-	"drawbar/internal/gate"
 	"drawbar/internal/policy"
 	"drawbar/internal/trace"
 )
@@ -58,7 +57,7 @@ func TestLogModeSendsEveryByteAndLogsAFindingOnce(t *testing.T) {
 
 func TestLogModeDoesNotWaitForTheScanButAGrantedWriteDoes(t *testing.T) {
 	release := make(chan struct{})
-	r := newRig(t, func(o *gate.Options) {
+	r := newRig(t, func(o *setup) {
 		actual := o.Detector
 		o.Detector = detectorFunc(func(text string) (flow.Verdict, error) {
 			<-release
@@ -82,7 +81,7 @@ func TestLogModeDoesNotWaitForTheScanButAGrantedWriteDoes(t *testing.T) {
 
 func TestEachSpanIsScannedOnce(t *testing.T) {
 	var scans atomic.Int32
-	r := newRig(t, func(o *gate.Options) {
+	r := newRig(t, func(o *setup) {
 		o.Detector = detectorFunc(func(string) (flow.Verdict, error) { scans.Add(1); return flow.Verdict{}, nil })
 	}, nil)
 	var results []string
@@ -156,7 +155,7 @@ func TestAskModeShowsTheTextAndRemembersTheAnswer(t *testing.T) {
 }
 
 func TestACrashedDetectorIsNotACleanScan(t *testing.T) {
-	r := newRig(t, func(o *gate.Options) {
+	r := newRig(t, func(o *setup) {
 		o.Rules.OnDetection = policy.DetectBlock
 		o.Detector = detectorFunc(func(string) (flow.Verdict, error) { panic("a bug") })
 	}, nil)

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,12 +22,17 @@ import (
 	"drawbar/internal/vault"
 )
 
-// Options is everything that a gate works with.
-type Options struct {
+// Settings is the part of a gate that can be replaced while it runs.
+type Settings struct {
 	Rules          *policy.Rules
 	Surfaces       []flow.Surface // those that are scanned
 	ConsentTimeout time.Duration
-	SpoolDir       string
+	Upstream       Upstream
+}
+
+// Options is everything else that a gate works with.
+type Options struct {
+	SpoolDir string
 
 	Services []flow.Service
 	Models   flow.ModelReader
@@ -38,13 +44,14 @@ type Options struct {
 	Consent  Consent
 	Recorder Recorder
 	Vault    *vault.Vault
-	Upstream Upstream
+	// SaveHost adds a host to the settings file.
+	SaveHost func(flow.HostPattern) error
 	Now      func() time.Time
 }
 
 // Consent asks a person. It returns [flow.NoAnswer] only once ctx is done.
 type Consent interface {
-	Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) flow.Answer
+	Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) (promptID string, answer flow.Answer)
 }
 
 // A Recorder keeps a run's events. RecordNow returns once they are on disk.
@@ -61,24 +68,38 @@ type Upstream interface {
 // A Gate guards one run. It is safe for concurrent use.
 type Gate struct {
 	Options
+	settings atomic.Pointer[Settings]
 	ledger   ledger
 	scans    *scans
 	requests atomic.Uint64
+
+	open   context.Context // done once the gate is closed
+	close  context.CancelFunc
+	asking sync.WaitGroup
 }
 
 // New returns a gate with no grants.
-func New(options Options) *Gate {
-	return &Gate{Options: options, ledger: ledger{changed: make(chan struct{})}, scans: newScans()}
+func New(options Options, settings Settings) *Gate {
+	g := &Gate{Options: options, scans: newScans()}
+	g.open, g.close = context.WithCancel(context.Background())
+	g.settings.Store(&settings)
+	return g
+}
+
+// Apply replaces the settings. Held requests are decided again under the new rules.
+func (g *Gate) Apply(settings Settings) {
+	g.update(func(*policy.State) { g.settings.Store(&settings) })
 }
 
 // An exchange is one request on its way through the gate.
 type exchange struct {
-	id      uint64
-	began   time.Time
-	ctx     context.Context // done when the client has gone
-	http    *http.Request
-	request *flow.Request
-	spool   *body.Spool
+	id       uint64
+	began    time.Time
+	ctx      context.Context // done when the client has gone
+	http     *http.Request
+	request  *flow.Request
+	spool    *body.Spool
+	settings *Settings // as they were when it arrived; decisions take the current rules
 
 	service  flow.Service // nil if there is none
 	turn     flow.Turn    // nil unless the request is to a model
@@ -94,14 +115,9 @@ type exchange struct {
 // RoundTrip returns the server's reply or our refusal. The URL's scheme and host are
 // the target; the transport has checked that whatever else names a host agrees.
 func (g *Gate) RoundTrip(r *http.Request) (reply *http.Response, err error) {
-	target, err := flow.TargetOf(r.URL)
+	x, err := g.begin(r)
 	if err != nil {
 		return nil, err
-	}
-	spool := body.NewSpool(r.Body, r.ContentLength, r.Header, g.SpoolDir)
-	x := &exchange{
-		id: g.requests.Add(1), began: g.Now(), ctx: r.Context(), http: r, spool: spool, once: policy.Once{},
-		request: &flow.Request{Method: r.Method, Target: target, URL: r.URL, Header: r.Header, Length: r.ContentLength, Body: spool},
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -109,6 +125,31 @@ func (g *Gate) RoundTrip(r *http.Request) (reply *http.Response, err error) {
 		}
 	}()
 	return g.pass(x), nil
+}
+
+// Explain returns what the inspectors and policy make of r. It asks nobody and sends nothing.
+func (g *Gate) Explain(r *http.Request) (flow.Facts, policy.Decision, error) {
+	x, err := g.begin(r)
+	if err != nil {
+		return flow.Facts{}, policy.Decision{}, err
+	}
+	defer x.spool.Close()
+	if g.inspect(x); x.turn != nil {
+		x.facts.Findings = g.scanNow(x)
+	}
+	return x.facts, g.decide(&x.facts, &x.once), nil
+}
+
+func (g *Gate) begin(r *http.Request) (*exchange, error) {
+	target, err := flow.TargetOf(r.URL)
+	if err != nil {
+		return nil, err
+	}
+	spool := body.NewSpool(r.Body, r.ContentLength, r.Header, g.SpoolDir)
+	return &exchange{
+		id: g.requests.Add(1), began: g.Now(), ctx: r.Context(), http: r, spool: spool, settings: g.settings.Load(),
+		request: &flow.Request{Method: r.Method, Target: target, URL: r.URL, Header: r.Header, Length: r.ContentLength, Body: spool},
+	}, nil
 }
 
 func (g *Gate) pass(x *exchange) *http.Response {
@@ -123,12 +164,16 @@ func (g *Gate) pass(x *exchange) *http.Response {
 			return g.fail(x, http.StatusServiceUnavailable, fmt.Errorf("it could not be recorded: %w", err))
 		}
 		reply, err := g.send(x, decision)
-		switch {
-		case err == nil:
-			return reply
-		case !x.learnAddress(err):
-			return g.fail(x, http.StatusBadGateway, err)
+		if x.learnAddress(err) {
+			continue
 		}
+		if err != nil {
+			reply = g.fail(x, http.StatusBadGateway, err)
+		}
+		if !x.once.Empty() && worthRetrying(x.request, reply.StatusCode) {
+			g.update(func(state *policy.State) { state.Retry(&x.once, g.Now()) })
+		}
+		return reply
 	}
 }
 
@@ -145,3 +190,9 @@ func (x *exchange) learnAddress(err error) bool {
 
 // Drain waits for the scans that are still running, so that their findings are recorded.
 func (g *Gate) Drain(ctx context.Context) { g.scans.wait(ctx) }
+
+// Close takes down the prompts.
+func (g *Gate) Close() {
+	g.update(func(*policy.State) { g.close() })
+	g.asking.Wait()
+}

@@ -38,6 +38,7 @@ const (
 // A rig is a client, the real proxy and gate, and a fake internet.
 type rig struct {
 	*testing.T
+	setup    setup
 	gate     *gate.Gate
 	internet *fakenet.Internet
 	client   *http.Client
@@ -49,6 +50,11 @@ type rig struct {
 	received   []received
 	diskFault  error
 	onDiskWhen int // how many requests the server had got at the last RecordNow
+}
+
+type setup struct {
+	gate.Options
+	gate.Settings
 }
 
 type received struct {
@@ -63,7 +69,7 @@ type prompt struct {
 }
 
 // newRig serves reply, or else "ok", on every host.
-func newRig(t *testing.T, adjust func(*gate.Options), reply http.HandlerFunc) *rig {
+func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
 	t.Helper()
 	r := &rig{T: t, prompts: make(chan prompt, 100), onDiskWhen: -1}
 	r.internet = fakenet.New(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -84,22 +90,26 @@ func newRig(t *testing.T, adjust func(*gate.Options), reply http.HandlerFunc) *r
 		t.Fatal(err)
 	}
 	r.decoy = keys.Decoy("ANTHROPIC_API_KEY")
-	options := gate.Options{
+	r.setup.Settings = gate.Settings{
 		Rules: &policy.Rules{
 			OnDetection: policy.DetectLog, Allow: flow.Hosts{{Host: "docs.example"}, {Host: "corp.example", Wildcard: true}},
 			Endpoints: []policy.Endpoint{{Host: flow.HostPattern{Host: "kube.example"}, Service: "kubernetes"}},
 		},
-		Surfaces: []flow.Surface{flow.ToolResult, flow.Rules}, ConsentTimeout: time.Minute, SpoolDir: t.TempDir(),
+		Surfaces: []flow.Surface{flow.ToolResult, flow.Rules}, ConsentTimeout: time.Minute,
+		Upstream: upstream.New(upstream.Options{Network: r.internet, ExtraCA: []*x509.Certificate{r.internet.Root}}),
+	}
+	r.setup.Options = gate.Options{
+		SpoolDir: t.TempDir(),
 		Services: []flow.Service{kube.Service{}}, Models: llm.NewReader(anthropic.Messages{}, openai.Responses{}), Detector: detect.New(),
 		Provider: func(r *flow.Request) bool { return r.Target.Host == "model.example" },
 		Registry: func(context.Context, *flow.Request) bool { return false },
 		Consent:  r, Recorder: r, Vault: keys, Now: time.Now,
-		Upstream: upstream.New(upstream.Options{Network: r.internet, ExtraCA: []*x509.Certificate{r.internet.Root}}),
 	}
 	if adjust != nil {
-		adjust(&options)
+		adjust(&r.setup)
 	}
-	r.gate = gate.New(options)
+	r.gate = gate.New(r.setup.Options, r.setup.Settings)
+	t.Cleanup(r.gate.Close)
 
 	authority, root := fakenet.Authority(t)
 	server := proxy.New(proxy.Options{Gate: r.gate, Issue: authority.Issue, Rejected: func(string, error) {}})
@@ -115,18 +125,18 @@ func newRig(t *testing.T, adjust func(*gate.Options), reply http.HandlerFunc) *r
 	return r
 }
 
-func onDetection(response policy.OnDetection) func(*gate.Options) {
-	return func(o *gate.Options) { o.Rules.OnDetection = response }
+func onDetection(response policy.OnDetection) func(*setup) {
+	return func(o *setup) { o.Rules.OnDetection = response }
 }
 
-func (r *rig) Ask(ctx context.Context, questions []flow.Question, _ []flow.Choice) flow.Answer {
+func (r *rig) Ask(ctx context.Context, questions []flow.Question, _ []flow.Choice) (string, flow.Answer) {
 	p := prompt{ctx, questions, make(chan flow.Answer, 1)}
 	r.prompts <- p
 	select {
 	case answer := <-p.answer:
-		return answer
+		return "id", answer
 	case <-ctx.Done():
-		return flow.NoAnswer
+		return "id", flow.NoAnswer
 	}
 }
 
@@ -242,4 +252,10 @@ func (r *rig) expectReceived(count int) []received {
 		r.Fatalf("the server got %d requests, want %d", len(got), count)
 	}
 	return got
+}
+
+func (r *rig) until(done func() bool) {
+	for !done() {
+		time.Sleep(time.Millisecond)
+	}
 }

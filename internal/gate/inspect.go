@@ -11,25 +11,20 @@ import (
 
 func (g *Gate) inspect(x *exchange) {
 	r := x.request
-	x.facts = flow.Facts{Target: r.Target, Line: r.Line(), Credentials: g.Vault.Inspect(r)}
+	x.facts = flow.Facts{Target: r.Target, Line: r.Line(), Length: r.Length, Credentials: g.Vault.Inspect(r)}
 
-	var match flow.Match
-	if x.service, match = g.serviceOf(r); x.service != nil {
-		x.facts.Service, x.facts.Operations = x.service.Name(), x.service.Inspect(r)
-		if len(x.facts.Operations) == 0 {
-			x.facts.Operations = unclassified(x.facts.Service).Inspect(r)
-		}
-	}
+	candidates, match := g.servicesOf(r, x.settings.Rules)
+	g.inspectAs(x, candidates)
 	switch {
 	case g.Provider(r):
 		x.facts.Standing = flow.ModelProvider
 	case match == flow.ByHost:
 		x.facts.Standing = flow.ServiceHost
-	case !g.Rules.Allow.Name(r.Target) && g.Registry(x.ctx, r): // it may run the user's tools, so it comes last
+	case !x.settings.Rules.Allow.Name(r.Target) && g.Registry(x.ctx, r): // it may run the user's tools, so it comes last
 		x.facts.Standing = flow.RegistryRead
 	}
 
-	if len(g.Surfaces) == 0 {
+	if len(x.settings.Surfaces) == 0 {
 		return
 	}
 	turn, err := g.Models.Read(r)
@@ -37,25 +32,43 @@ func (g *Gate) inspect(x *exchange) {
 		return
 	}
 	x.turn, x.facts.ModelAPI = turn, turn.API()
-	if g.Rules.OnDetection != policy.DetectLog {
+	if x.settings.Rules.OnDetection != policy.DetectLog {
 		x.facts.Findings = g.scanNow(x)
 	}
 }
 
-// serviceOf prefers the user's word to a service's own host, and that to a request's shape.
-func (g *Gate) serviceOf(r *flow.Request) (service flow.Service, best flow.Match) {
-	if endpoint, ok := g.Rules.Endpoint(r.Target); ok {
+// servicesOf prefers the user's word to a service's own host, and that to a request's shape.
+func (g *Gate) servicesOf(r *flow.Request, rules *policy.Rules) (candidates []flow.Service, best flow.Match) {
+	if endpoint, ok := rules.Endpoint(r.Target); ok {
 		if i := slices.IndexFunc(g.Services, func(s flow.Service) bool { return s.Name() == endpoint.Service }); i >= 0 {
-			return g.Services[i], flow.ByHost
+			return g.Services[i : i+1], flow.ByHost
 		}
-		return unclassified(endpoint.Service), flow.ByHost
+		return []flow.Service{unclassified(endpoint.Service)}, flow.ByHost
 	}
-	for _, candidate := range g.Services {
-		if match := candidate.Match(r); match > best {
-			service, best = candidate, match
+	for _, service := range g.Services {
+		switch match := service.Match(r); {
+		case match > best:
+			candidates, best = []flow.Service{service}, match
+		case match == best && match != flow.NoMatch:
+			candidates = append(candidates, service)
 		}
 	}
-	return service, best
+	return candidates, best
+}
+
+// inspectAs keeps the strictest reading, or a client could dress a call as a laxer service's.
+func (g *Gate) inspectAs(x *exchange, candidates []flow.Service) {
+	var strictest policy.Outcome
+	for _, service := range candidates {
+		ops := service.Inspect(x.request)
+		if len(ops) == 0 {
+			ops = unclassified(service.Name()).Inspect(x.request)
+		}
+		outcome := x.settings.Rules.Mode(service.Name(), x.request.Target).Outcome(flow.Worst(ops))
+		if x.service == nil || outcome < strictest || outcome == strictest && flow.Worst(ops) < flow.Worst(x.facts.Operations) {
+			strictest, x.service, x.facts.Service, x.facts.Operations = outcome, service, service.Name(), ops
+		}
+	}
 }
 
 // unclassified guards a service whose calls we cannot tell apart: each counts as the worst.

@@ -18,7 +18,7 @@ const (
 // probe lets the server show that operations are milder than they look, where that
 // could change the decision or the question.
 func (g *Gate) probe(x *exchange) {
-	if flow.Worst(x.facts.Operations) == flow.Read || g.Rules.Mode(x.facts.Service, x.facts.Target) == policy.ModeOff {
+	if flow.Worst(x.facts.Operations) == flow.Read || x.settings.Rules.Mode(x.facts.Service, x.facts.Target) == policy.ModeOff {
 		return
 	}
 	ctx, cancel := context.WithTimeout(x.ctx, probeTimeout)
@@ -40,7 +40,7 @@ func (g *Gate) sendProbe(ctx context.Context, x *exchange, probe *flow.Probe) (f
 	// A probe is a read, so it may go wherever a read could without a question.
 	asRead := x.facts
 	asRead.Operations = nil
-	decision, _ := g.decide(&asRead, x.once)
+	decision := g.decide(&asRead, &x.once)
 	if decision.Outcome != policy.Allow {
 		return flow.Operation{}, errNotAllowed
 	}

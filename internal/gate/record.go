@@ -16,7 +16,7 @@ import (
 // anything that a person has just allowed, is on disk before it is sent.
 func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	for _, finding := range decision.Withhold {
-		if g.scans.of(finding.Span).withheld.CompareAndSwap(false, true) {
+		if g.scans.of(x.spanID(finding.Span)).withheld.CompareAndSwap(false, true) {
 			withheld := x.decision(trace.Withhold, policy.Detection, "detected")
 			withheld.Source = finding.Span.Source
 			g.Recorder.Record(x.id, withheld)
@@ -36,7 +36,7 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 		}
 	}
 	code := "mode"
-	if x.answer != flow.NoAnswer {
+	if x.answer != flow.NoAnswer || len(decision.AllowedOnce) > 0 {
 		code = "approved"
 	} else if decision.Granted {
 		code = "granted"
@@ -82,6 +82,9 @@ func (x *exchange) decision(outcome trace.Outcome, cause policy.Cause, code stri
 // finish ends the exchange with its one summary.
 func (g *Gate) finish(x *exchange, done trace.RequestDone) {
 	_ = x.spool.Close() // an unnamed file, only ever read by us
+	if !x.once.Empty() {
+		g.update(func(*policy.State) { x.once.Finish(g.Now()) })
+	}
 	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), x.request.URL.RequestURI()
 	done.Service, done.ModelAPI = x.facts.Service, x.facts.ModelAPI
 	done.Sent, done.Duration = x.sent.Load(), g.Now().Sub(x.began)

@@ -33,6 +33,11 @@ type spanID struct {
 	surface flow.Surface
 	source  string
 	digest  flow.Digest
+	scanned bool // the settings can change that
+}
+
+func (x *exchange) spanID(span flow.Span) spanID {
+	return spanID{span.Surface, span.Source, span.Digest, slices.Contains(x.settings.Surfaces, span.Surface)}
 }
 
 type reportID struct {
@@ -57,8 +62,7 @@ func newScans() *scans {
 	return &scans{known: known, reported: map[reportID]bool{}, pending: map[chan struct{}]bool{}, backlog: make(chan struct{}, maxBacklog)}
 }
 
-func (s *scans) of(span flow.Span) *scan {
-	id := spanID{span.Surface, span.Source, span.Digest}
+func (s *scans) of(id spanID) *scan {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known, ok := s.known.Get(id)
@@ -127,19 +131,26 @@ func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding) {
 	}
 	g.scans.behind(func() {
 		for i, span := range x.turn.Spans() {
-			if s := g.judge(x, i, span); !skip[i] && !s.sent.Swap(true) {
-				g.Recorder.Record(x.id, trace.SpanRead{
-					Surface: span.Surface, Source: span.Source, Call: span.Call, Digest: span.Digest.String(), Size: s.size,
-				})
+			s := g.judge(x, i, span)
+			if skip[i] || s.sent.Swap(true) {
+				continue
+			}
+			g.Recorder.Record(x.id, trace.SpanRead{
+				Surface: span.Surface, Source: span.Source, Call: span.Call, Digest: span.Digest.String(), Size: s.size,
+			})
+			// In the other modes it is sent only if a person has read and passed it.
+			if s.failed() && x.settings.Rules.OnDetection == policy.DetectLog {
+				g.update(func(state *policy.State) { state.Hit(span.Source) })
 			}
 		}
 	})
 }
 
 func (g *Gate) judge(x *exchange, i int, span flow.Span) *scan {
-	s := g.scans.of(span)
+	id := x.spanID(span)
+	s := g.scans.of(id)
 	s.once.Do(func() {
-		g.detect(s, x.turn, i, span.Surface)
+		g.detect(s, x.turn, i, id)
 		if s.err == nil && len(s.verdict.Signals) == 0 || !g.scans.firstReport(reportID{span.Digest, s.failed()}) {
 			return
 		}
@@ -148,22 +159,24 @@ func (g *Gate) judge(x *exchange, i int, span flow.Span) *scan {
 		} else {
 			g.Recorder.Record(x.id, trace.NewFinding(span, s.verdict, x.request.Target.String()))
 		}
-		// In the other modes the model never reads it, unless a person has.
-		if s.failed() && g.Rules.OnDetection == policy.DetectLog {
-			g.ledger.update(func() { g.ledger.state.Hit(span.Source) })
-		}
 	})
 	return s
 }
 
-func (g *Gate) detect(s *scan, turn flow.Turn, i int, surface flow.Surface) {
+func (g *Gate) detect(s *scan, turn flow.Turn, i int, id spanID) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			s.err = fmt.Errorf("the detector crashed: %v", fault)
 		}
 	}()
 	text := turn.Text(i)
-	if s.size = len(text); slices.Contains(g.Surfaces, surface) {
-		s.verdict, s.err = g.Detector.Scan(surface, text)
+	if s.size = len(text); !id.scanned {
+		return
+	}
+	s.verdict, s.err = g.Detector.Scan(id.surface, text)
+	// The agent may have read a real credential in the project. Prompts and the record must not show it.
+	for i := range s.verdict.Signals {
+		signal := &s.verdict.Signals[i]
+		signal.Passage, signal.Decoded = g.Vault.MaskText(signal.Passage), g.Vault.MaskText(signal.Decoded)
 	}
 }

@@ -79,7 +79,7 @@ func (g *Gate) transmit(x *exchange, out *http.Request, decision policy.Decision
 		swapped = g.Vault.Swap(x.request.Target, out.Header, out.URL)
 	}
 	reach := upstream.Reach{Any: decision.AnyAddress, Address: x.facts.Address}
-	reply, err := g.Upstream.Send(out, x.request.Target, reach)
+	reply, err := x.settings.Upstream.Send(out, x.request.Target, reach)
 	if err != nil || !swapped {
 		return reply, err
 	}

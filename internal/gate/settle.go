@@ -2,141 +2,127 @@ package gate
 
 import (
 	"context"
-	"slices"
+	"net/http"
+	"net/http/httptrace"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/patience"
 	"drawbar/internal/policy"
 )
 
-const (
-	maxHeld    = 1024 // requests that wait for a person
-	maxPrompts = 64
-)
+const keepAliveEvery = time.Second
 
 // A ledger is the run's state, under the one lock that deciding takes.
 type ledger struct {
 	mu      sync.Mutex
 	state   policy.State
-	prompts []policy.Decision // those that a person is being asked about
-	changed chan struct{}     // closed, and replaced, on every change
-
-	held atomic.Int32
+	prompts []*prompt
+	held    int
 }
 
-func (l *ledger) update(change func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	change()
-	close(l.changed)
-	l.changed = make(chan struct{})
-}
-
-// decide also returns a channel that is closed when the decision may be stale.
-func (g *Gate) decide(facts *flow.Facts, once policy.Once) (policy.Decision, <-chan struct{}) {
+// update changes the state, and takes down the prompts that the change has settled.
+func (g *Gate) update(change func(*policy.State)) {
 	g.ledger.mu.Lock()
 	defer g.ledger.mu.Unlock()
-	return policy.Decide(g.Rules, &g.ledger.state, facts, once, g.Now()), g.ledger.changed
+	change(&g.ledger.state)
+	for _, p := range g.ledger.prompts {
+		if g.decideLocked(&p.facts, &p.once).Outcome != policy.Ask {
+			p.withdraw()
+		}
+	}
+}
+
+func (g *Gate) decideLocked(facts *flow.Facts, once *policy.Once) policy.Decision {
+	return policy.Decide(g.settings.Load().Rules, &g.ledger.state, facts, once, g.Now())
+}
+
+// decide changes nothing, so what it allows is not yet the request's.
+func (g *Gate) decide(facts *flow.Facts, once *policy.Once) policy.Decision {
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	return g.decideLocked(facts, once)
 }
 
 // settle returns a decision that asks nothing.
 func (g *Gate) settle(x *exchange) policy.Decision {
-	decision, _ := g.decide(&x.facts, x.once)
-	if decision.Outcome == policy.Ask || decision.Granted {
-		// A verdict that is still out may suspend the grant, or belong in the question.
-		g.scans.wait(x.ctx)
-		decision, _ = g.decide(&x.facts, x.once)
-	}
-	if decision.Outcome != policy.Ask {
+	decision := g.decide(&x.facts, &x.once)
+	if decision.Outcome != policy.Ask && !decision.Granted && len(decision.AllowedOnce) == 0 {
 		return decision
 	}
-	defer g.ledger.held.Add(-1)
-	if g.ledger.held.Add(1) > maxHeld {
-		return decision.Unanswered("too_many", "too many requests are waiting for a person")
+	// A verdict that is still out may suspend the yes, or belong in the question.
+	g.scans.wait(x.ctx)
+	decision, p := g.join(x)
+	if p == nil {
+		return decision
 	}
-	return g.hold(x)
+	return g.hold(x, decision, p)
 }
 
 // hold keeps the request until a person has settled it, directly or by a grant.
-func (g *Gate) hold(x *exchange) policy.Decision {
-	ctx, cancel := context.WithTimeout(x.ctx, g.ConsentTimeout)
+func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Decision {
+	client, limit := patience.Of(x.request), x.settings.ConsentTimeout
+	if client.Limit > 0 {
+		limit = min(limit, client.Limit)
+	}
+	ctx, cancel := context.WithTimeout(x.ctx, limit)
 	defer cancel()
 	go x.spool.ReadAhead(ctx)
+	if client.KeepAlive {
+		stop := keepAlive(ctx)
+		defer stop()
+	}
 	x.asked = true
-	for {
-		decision, changed, place := g.claimPrompt(ctx, x)
+
+	for p != nil {
+		select {
+		case <-p.done:
+		case <-ctx.Done():
+		}
+		ended := g.leave(x, p)
 		switch {
-		case decision.Outcome != policy.Ask:
-			return decision
-		case place == ourTurn:
-			g.prompt(ctx, x, decision)
 		case x.ctx.Err() != nil:
 			return decision.Unanswered("client_gone", "the client left before anyone answered")
-		case ctx.Err() != nil:
+		case !ended && limit < x.settings.ConsentTimeout:
+			return decision.Unanswered("still_waiting", "a person has not answered yet; send it again once they have")
+		case !ended || p.expired:
 			return decision.Unanswered("timeout", "nobody approved it in time")
-		case place == noRoom:
-			return decision.Unanswered("too_many", "too many questions are waiting for a person")
-		default:
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			}
+		case p.answer != flow.NoAnswer:
+			x.answer, x.approved = p.answer, append(x.approved, decision.Needs...)
 		}
+		decision, p = g.join(x)
 	}
+	return decision
 }
 
-type place int
-
-const (
-	behindAnother place = iota // the same questions are already on show
-	ourTurn
-	noRoom
-)
-
-func (g *Gate) claimPrompt(ctx context.Context, x *exchange) (policy.Decision, <-chan struct{}, place) {
-	l := &g.ledger
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	decision := policy.Decide(g.Rules, &l.state, &x.facts, x.once, g.Now())
-	switch {
-	case decision.Outcome != policy.Ask || ctx.Err() != nil || slices.ContainsFunc(l.prompts, decision.AsksTheSame):
-		return decision, l.changed, behindAnother
-	case len(l.prompts) == maxPrompts:
-		return decision, l.changed, noRoom
+// keepAlive sends interim replies, which restart a client's read time-out, until it is stopped.
+func keepAlive(ctx context.Context) (stop func()) {
+	transport := httptrace.ContextClientTrace(ctx)
+	if transport == nil || transport.Got1xxResponse == nil {
+		return func() {}
 	}
-	l.prompts = append(l.prompts, decision)
-	return decision, l.changed, ourTurn
-}
-
-func (g *Gate) prompt(ctx context.Context, x *exchange, decision policy.Decision) {
 	ctx, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	answer := flow.NoAnswer
-	defer func() {
-		cancel()
-		watcher.Wait()
-		g.ledger.update(func() {
-			g.ledger.prompts = slices.DeleteFunc(g.ledger.prompts, decision.AsksTheSame)
-			if answer != flow.NoAnswer {
-				x.answer, x.approved = answer, append(x.approved, decision.Needs...)
-				g.ledger.state.Remember(decision.Needs, answer, x.once, g.Now())
-			}
-		})
-	}()
-	// The answer to another prompt may make this one moot.
-	watcher.Go(func() {
-		defer cancel()
-		for ctx.Err() == nil {
-			current, changed := g.decide(&x.facts, x.once)
-			if current.Outcome != policy.Ask {
-				return
-			}
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		for tick := time.Tick(keepAliveEvery); ; {
 			select {
-			case <-changed:
+			case <-tick:
+				_ = transport.Got1xxResponse(http.StatusContinue, nil)
 			case <-ctx.Done():
+				return
 			}
 		}
 	})
-	answer = g.Consent.Ask(ctx, decision.Questions(), policy.Choices(decision.Needs))
+	return func() { cancel(); sender.Wait() }
+}
+
+// worthRetrying reports whether clients answer a status by sending the same request again.
+// After an upgrade that did not happen, kubectl falls back to another protocol.
+func worthRetrying(r *flow.Request, status int) bool {
+	switch status {
+	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	}
+	return status >= http.StatusInternalServerError || r.Upgrade() != "" && status >= http.StatusBadRequest
 }

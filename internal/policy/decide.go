@@ -5,6 +5,7 @@ package policy
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 )
 
 // Decide weighs every rule, so that a refusal has all its reasons and a prompt all its
-// questions. A denial asks nothing. Once is what a person has allowed for this request.
-func Decide(rules *Rules, state *State, facts *flow.Facts, once Once, now time.Time) Decision {
+// questions. A denial asks nothing. Once is what the request has already been allowed.
+func Decide(rules *Rules, state *State, facts *flow.Facts, once *Once, now time.Time) Decision {
 	j := judgement{rules: rules, state: state, facts: facts, once: once, now: now}
 	j.credentials()
 	j.readable()
@@ -37,7 +38,7 @@ type judgement struct {
 	rules *Rules
 	state *State
 	facts *flow.Facts
-	once  Once
+	once  *Once
 	now   time.Time
 }
 
@@ -76,27 +77,35 @@ const CodeUpgrade = "websocket"
 // require settles need by what people have already said, or else adds it to the questions.
 // Any of the wider grants will do in place of the need's own.
 func (j *judgement) require(need Need, wider ...key) {
-	if j.once[need.exact] {
+	need.ticket = need.exact
+	need.ticket.digest = flow.DigestOf(need.Question.Operation + "\n" + need.Question.Detail + "\n" + strconv.FormatInt(j.facts.Length, 10))
+	if j.once.holds(need) {
+		j.AllowedOnce = append(j.AllowedOnce, need)
 		return
 	}
-	if j.now.Before(j.state.denials[need.exact]) {
+	if j.now.Before(j.state.denials[need.exact]) || j.now.Before(j.state.denials[need.series]) {
 		j.deny(need.refusal("denied", "a person denied it"))
 		return
 	}
 	suspended := false
 	for _, k := range append(wider, need.broad) {
 		if grant, ok := j.state.grants[k]; ok && grant.liveAt(j.now) {
-			if !grant.suspended {
+			if !grant.Suspended {
 				j.Granted = j.Granted || k.suspendable()
 				return
 			}
 			suspended = true
 		}
 	}
+	if j.state.allowsOnce(need, j.now) {
+		j.AllowedOnce = append(j.AllowedOnce, need)
+		return
+	}
+
 	if suspended {
 		need.Question.Title += " (your earlier yes is suspended)"
 	}
-	if j.state.lastHit != "" {
+	if j.state.lastHit != "" && len(j.Needs) == 0 {
 		need.Question.Detail = strings.TrimSpace("The agent has read flagged text from " + j.state.lastHit + "\n" + need.Question.Detail)
 	}
 	j.Needs = append(j.Needs, need)

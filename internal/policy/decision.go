@@ -27,6 +27,8 @@ type Decision struct {
 	AnyAddress bool
 	// Granted says that the outcome rests on a standing grant.
 	Granted bool
+	// AllowedOnce lists the needs that a person's single answer meets; see [State.Spend].
+	AllowedOnce []Need
 }
 
 // Cause is the layer that objects to a request.
@@ -59,8 +61,11 @@ type Need struct {
 	// Finding is the span in question, if Cause is Detection.
 	Finding flow.Finding
 
-	exact   key // this very thing: what a single yes or a no is about
-	broad   key // what a standing yes covers
+	exact   key  // this very thing: what a no is about
+	ticket  key  // this very question, with all that it shows: what a single yes is about
+	series  key  // the user action that it is part of, if that takes several requests
+	last    bool // of its series
+	broad   key  // what a standing yes covers
 	subject string
 	hint    string
 }
@@ -101,7 +106,18 @@ func (d Decision) Questions() []flow.Question {
 	return questions
 }
 
-// AsksTheSame reports whether two decisions need a yes to the same things.
-func (d Decision) AsksTheSame(other Decision) bool {
-	return slices.EqualFunc(d.Needs, other.Needs, func(a, b Need) bool { return a.exact == b.exact })
+// SameQuestions reports whether a person would see no difference between two prompts.
+func (d Decision) SameQuestions(other Decision) bool {
+	return slices.EqualFunc(d.Needs, other.Needs, func(a, b Need) bool { return a.exact == b.exact && a.ticket == b.ticket })
+}
+
+// SameTopics reports whether the answer to one prompt is likely to settle the other,
+// which should therefore wait for it.
+func (d Decision) SameTopics(other Decision) bool {
+	return slices.EqualFunc(d.Needs, other.Needs, func(a, b Need) bool {
+		if a.Cause != Guardrail {
+			return a.exact == b.exact
+		}
+		return a.ticket == b.ticket || a.series != key{} && a.series == b.series
+	})
 }

@@ -17,21 +17,30 @@ func (r *Rules) Mode(service string, t flow.Target) Mode {
 // ServiceMode returns the mode of a service wherever no endpoint sets one.
 func (r *Rules) ServiceMode(service string) Mode { return cmp.Or(r.Modes[service], r.Default, ModeAsk) }
 
+// Outcome returns what the mode makes of an effect, before anyone's answer.
+func (m Mode) Outcome(effect flow.Effect) Outcome {
+	switch {
+	case m == ModeOff || effect == flow.Read || m == ModeBlockDestructive && effect == flow.Write:
+		return Allow
+	case m == ModeBlockDestructive || m == ModeReadOnly:
+		return Deny
+	}
+	return Ask
+}
+
 func (j *judgement) guardrail() {
 	if j.facts.Service == "" {
 		return
 	}
 	mode := j.rules.Mode(j.facts.Service, j.facts.Target)
 	for _, op := range j.facts.Operations {
-		switch {
-		case mode == ModeOff || op.Effect == flow.Read:
-		case mode == ModeBlockDestructive && op.Effect == flow.Write:
-		case mode == ModeBlockDestructive:
-			j.denyOperation(op, "destructive", "it is destructive")
-		case mode == ModeReadOnly:
-			j.denyOperation(op, "read_only", j.facts.Service+" is read-only here")
-		default:
+		switch outcome := mode.Outcome(op.Effect); {
+		case outcome == Ask:
 			j.askOperation(op)
+		case outcome == Deny && mode == ModeReadOnly:
+			j.denyOperation(op, "read_only", j.facts.Service+" is read-only here")
+		case outcome == Deny:
+			j.denyOperation(op, "destructive", "it is destructive")
 		}
 	}
 }
@@ -65,8 +74,15 @@ func (j *judgement) askOperation(op flow.Operation) {
 	if op.Unread != nil {
 		detail = strings.TrimSpace("Not fully inspected: " + op.Unread.Error() + "\n" + detail)
 	}
+	var series key
+	if op.Series != "" {
+		series = key{kind: seriesKey, target: target, service: service, detail: op.Scope + "\n" + op.Series}
+		if !op.Last {
+			detail = strings.TrimSpace("Allowing this once also allows the rest of " + op.Series + ".\n" + detail)
+		}
+	}
 	j.require(Need{
-		Cause: Guardrail, exact: exact, broad: broad, subject: op.Summary,
+		Cause: Guardrail, exact: exact, broad: broad, series: series, last: op.Last, subject: op.Summary,
 		Question: flow.Question{
 			Title:     fmt.Sprintf("%s to %s at %s", title, service, target),
 			Operation: op.Summary,

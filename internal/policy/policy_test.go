@@ -105,7 +105,7 @@ func TestDecisionsWithNothingRemembered(t *testing.T) {
 		{"an unreadable body is refused", allow, flow.Facts{Target: at("docs.example"), Unread: errors.New("bad")}, "deny malformed"},
 		{"so is one too large", allow, flow.Facts{Target: at("docs.example"), Unread: fmt.Errorf("%w", flow.ErrTooLarge)}, "deny too_large"},
 	} {
-		if got := describe(Decide(&c.rules, &State{}, &c.facts, nil, noon)); got != c.want {
+		if got := describe(Decide(&c.rules, &State{}, &c.facts, &Once{}, noon)); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -130,18 +130,34 @@ func newRun(t *testing.T) *run { return &run{T: t, rules: Rules{OnDetection: Det
 // answer expects facts to be asked about, and returns the decision that follows the answer.
 func (r *run) answer(facts flow.Facts, answer flow.Answer) Decision {
 	r.Helper()
-	once := Once{}
-	asked := Decide(&r.rules, &r.state, &facts, once, r.now)
+	r.answerFor(1, facts, answer)
+	decision, _ := r.send(facts)
+	return decision
+}
+
+func (r *run) answerFor(waiting int, facts flow.Facts, answer flow.Answer) {
+	r.Helper()
+	asked := Decide(&r.rules, &r.state, &facts, &Once{}, r.now)
 	if asked.Outcome != Ask {
 		r.Fatalf("got %q, want a question", describe(asked))
 	}
-	r.state.Remember(asked.Needs, answer, once, r.now)
-	return Decide(&r.rules, &r.state, &facts, once, r.now)
+	r.state.Remember(Answered{Decision: asked, Answer: answer, Waiting: waiting, ID: "id" + facts.Target.Host}, r.now)
+}
+
+// send decides as the gate does, and returns what the request has taken.
+func (r *run) send(facts flow.Facts) (Decision, *Once) {
+	once := &Once{}
+	decision := Decide(&r.rules, &r.state, &facts, once, r.now)
+	if decision.Outcome == Allow {
+		r.state.Spend(decision, once, r.now)
+	}
+	return decision, once
 }
 
 func (r *run) expect(facts flow.Facts, want string) Decision {
 	r.Helper()
-	decision := Decide(&r.rules, &r.state, &facts, nil, r.now)
+	decision, once := r.send(facts)
+	once.Finish(r.now)
 	if got := describe(decision); got != want {
 		r.Errorf("at %s: got %q, want %q", r.now.Sub(noon), got, want)
 	}
@@ -264,11 +280,11 @@ func TestNoAnswerOnOfferLeadsToTheSameQuestionAgain(t *testing.T) {
 		if r.now = r.now.Add(time.Duration(random.IntN(90)) * time.Second); random.IntN(10) == 0 {
 			r.state.Hit("a.md")
 		}
-		asked := Decide(&r.rules, &r.state, &facts, nil, r.now)
+		asked := Decide(&r.rules, &r.state, &facts, &Once{}, r.now)
 		if asked.Outcome != Ask {
 			continue
 		}
-		choices := Choices(asked.Needs)
+		choices := asked.Choices()
 		answer := choices[random.IntN(len(choices))].Answer
 		want := Allow
 		if answer == flow.Deny {

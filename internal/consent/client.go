@@ -1,0 +1,113 @@
+package consent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/policy"
+)
+
+// A Grant is one run's standing yes.
+type Grant struct {
+	policy.Grant
+	RunID string `json:"run_id"`
+}
+
+// ErrNoGrant is the error for an id that no run knows.
+var ErrNoGrant = errors.New("there is no such grant: it may have run out, or its run ended")
+
+// Waiting lists the open prompts of every run that shares stateDir, the most urgent first.
+// With an error it still returns the prompts of the runs that answered.
+func Waiting(ctx context.Context, stateDir string) ([]flow.Prompt, error) {
+	prompts, err := gather[flow.Prompt](ctx, stateDir, "prompts")
+	slices.SortStableFunc(prompts, func(a, b flow.Prompt) int { return a.Deadline.Compare(b.Deadline) })
+	return prompts, err
+}
+
+// Grants is [Waiting] for grants.
+func Grants(ctx context.Context, stateDir string) ([]Grant, error) {
+	return gather[Grant](ctx, stateDir, "grants")
+}
+
+// Revoke ends a grant that [Grants] listed.
+func Revoke(ctx context.Context, stateDir string, grant Grant) error {
+	_, err := call(ctx, stateDir, grant.RunID, http.MethodDelete, "/grants/"+url.PathEscape(grant.ID))
+	return err
+}
+
+func gather[T any](ctx context.Context, stateDir, what string) ([]T, error) {
+	all := []T{}
+	sockets, err := os.ReadDir(socketDir(stateDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return all, err
+	}
+	var failures []error
+	for _, socket := range sockets {
+		runID, ok := strings.CutSuffix(socket.Name(), ".sock")
+		if !ok {
+			continue
+		}
+		var items []T
+		reply, err := call(ctx, stateDir, runID, http.MethodGet, "/"+what)
+		if err == nil {
+			err = json.Unmarshal(reply, &items)
+		}
+		switch {
+		case errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist):
+			_ = os.Remove(filepath.Join(socketDir(stateDir), socket.Name()))
+		case err != nil:
+			failures = append(failures, fmt.Errorf("ask run %s for its %s: %w", runID, what, err))
+		}
+		all = append(all, items...)
+	}
+	return all, errors.Join(failures...)
+}
+
+// Send answers a prompt that [Waiting] listed.
+func Send(ctx context.Context, stateDir string, prompt flow.Prompt, answer flow.Answer) error {
+	path := "/prompts/" + url.PathEscape(prompt.ID) + "/" + url.PathEscape(string(answer))
+	_, err := call(ctx, stateDir, prompt.RunID, http.MethodPost, path)
+	return err
+}
+
+// A run that is suspended accepts the connection and says nothing.
+const callTimeout = 3 * time.Second
+
+func call(ctx context.Context, stateDir, runID, method, path string) ([]byte, error) {
+	client := http.Client{Timeout: callTimeout, Transport: &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return atShortPath(filepath.Join(socketDir(stateDir), runID+".sock"), func(short string) (net.Conn, error) {
+				return new(net.Dialer).DialContext(ctx, "unix", short)
+			})
+		},
+	}}
+	request, err := http.NewRequestWithContext(ctx, method, "http://run"+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	if err == nil && reply.StatusCode != http.StatusOK {
+		err = errors.New(strings.TrimSpace(string(content)))
+	}
+	return content, err
+}
