@@ -16,6 +16,9 @@ const (
 	allowOnce = "1"
 	allowRun  = "3"
 	deny      = "4"
+	// At a prompt about a host.
+	allowAlways = "4"
+	denyHost    = "5"
 )
 
 // A console is a process on a pseudo-terminal, at which a person types.
@@ -111,6 +114,6 @@ while request.poll() is None:
 print("heard", heard, request.stdout.read())
 `)
 	c := u.console("drawbar", "run", "--", "/usr/bin/python3", "agent.py")
-	c.answer("new.example", deny)
+	c.answer("new.example", denyHost)
 	c.expect(0, "heard b'' ", "a person denied it")
 }

@@ -43,11 +43,11 @@ func (a *app) approvalsCommand() *cobra.Command {
 	}
 	answerWith("allow", "Allow a waiting request", func() (flow.Answer, error) {
 		switch answer := flow.Answer(length); answer {
-		case flow.NoAnswer, flow.AllowOnce, flow.AllowQuarter, flow.AllowRun:
+		case flow.NoAnswer, flow.AllowOnce, flow.AllowQuarter, flow.AllowRun, flow.AllowAlways:
 			return answer, nil
 		}
-		return flow.NoAnswer, fmt.Errorf("--for takes once, 15m or run, not %q", length)
-	}).Flags().StringVar(&length, "for", "", "how long the yes stands: once, 15m or run (default: the shortest on offer)")
+		return flow.NoAnswer, fmt.Errorf("--for takes once, 15m, run or always, not %q", length)
+	}).Flags().StringVar(&length, "for", "", "how long the yes stands: once, 15m, run, or for a host always (default: the shortest on offer)")
 	answerWith("deny", "Refuse a waiting request", func() (flow.Answer, error) { return flow.Deny, nil })
 	answerWith("withhold", "Send a waiting model request without its flagged text", func() (flow.Answer, error) { return flow.Withhold, nil })
 	return command
@@ -61,7 +61,7 @@ func (a *app) listApprovals(ctx context.Context, asJSON bool) error {
 	prompts, err := consent.Waiting(ctx, stateDir)
 	switch {
 	case asJSON:
-		return errors.Join(err, a.printJSON(append([]flow.Prompt{}, prompts...)))
+		return errors.Join(err, a.printJSON(prompts))
 	case len(prompts) == 0 && err == nil:
 		fmt.Fprintln(a.stdout, "Nothing is waiting.")
 	}

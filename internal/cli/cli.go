@@ -8,11 +8,13 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"drawbar/internal/config"
 	"drawbar/internal/plain"
+	"drawbar/internal/protect"
 	"drawbar/internal/sandbox"
 )
 
@@ -73,8 +75,8 @@ func (a *app) commands() *cobra.Command {
 		return fmt.Errorf("%w\nhint: see `%s --help`", err, c.CommandPath())
 	})
 	root.AddCommand(
-		a.runCommand(), a.serveCommand(), a.caCommand(), a.envCommand(), a.approvalsCommand(),
-		a.scanCommand(), a.logCommand(), a.traceCommand(), a.doctorCommand(), a.demoCommand(),
+		a.runCommand(), a.serveCommand(), a.caCommand(), a.envCommand(), a.approvalsCommand(), a.grantsCommand(),
+		a.explainCommand(), a.scanCommand(), a.logCommand(), a.traceCommand(), a.doctorCommand(), a.demoCommand(),
 		a.insideCommand(),
 	)
 	return root
@@ -101,18 +103,23 @@ func (a *app) say(prefix, message string) {
 	fmt.Fprintln(a.stderr, prefix+strings.Join(plain.Lines(message), "\n"))
 }
 
-// settings loads the settings as they apply to workspace, which may be "".
-func (a *app) settings(workspace string) (config.Dirs, *config.Settings, error) {
+// settingsSource says which settings apply to workspace, which may be "".
+func (a *app) settingsSource(workspace string) (config.Dirs, config.Source, error) {
 	dirs, err := config.FindDirs(a.getenv)
-	if err != nil {
-		return dirs, nil, err
-	}
 	source := config.Source{File: dirs.File(), Workspace: workspace, Home: a.getenv("HOME")}
 	if a.configFile != "" {
 		source.File, source.Required = a.configFile, true
 	}
-	settings, err := config.Load(source)
-	return dirs, settings, err
+	return dirs, source, err
+}
+
+// workspace returns the project that holds the working directory, and that directory.
+func (a *app) workspace() (workspace, dir string, err error) {
+	if dir, err = syscall.Getwd(); err != nil { // without symbolic links, unlike $PWD
+		return "", "", fmt.Errorf("find the working directory: %w", err)
+	}
+	workspace, err = protect.WorkspaceOf(dir, a.getenv("HOME"))
+	return workspace, dir, err
 }
 
 // stateDir is for the commands that must work while the settings are broken.

@@ -8,13 +8,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"drawbar/internal/plain"
-	"drawbar/internal/protect"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/selftest"
 	"drawbar/internal/trace"
@@ -58,12 +57,8 @@ func (d *doctor) check(what string, err error) bool {
 }
 
 func (d *doctor) checkInstall() {
-	workspace, err := syscall.Getwd()
-	if err == nil {
-		workspace, err = protect.WorkspaceOf(workspace, d.getenv("HOME"))
-	}
+	workspace, _, err := d.workspace()
 	if err != nil {
-		workspace = ""
 		d.print("note", "`run` will not start in this folder: "+err.Error())
 	}
 	in, err := d.openInstall(workspace)
@@ -86,6 +81,9 @@ func (d *doctor) checkInstall() {
 	for _, endpoint := range in.rules.Endpoints {
 		mode := cmp.Or(endpoint.Mode, in.rules.ServiceMode(endpoint.Service))
 		d.print("ok", fmt.Sprintf("%s is guarded as %s (%s)", endpoint.Host, endpoint.Service, mode))
+	}
+	if unset := slices.DeleteFunc(in.hostless(), func(name string) bool { return in.rules.Modes[name] != "" }); len(unset) > 0 {
+		d.print("note", "no host is known for the guardrails of "+strings.Join(unset, ", ")+"; name yours in an [[endpoint]]")
 	}
 	if company := in.companyProxyURL(); company != nil {
 		d.print("ok", "traffic goes on through the company proxy at "+company.Host)

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"drawbar/internal/discover"
 	"drawbar/internal/flow"
 	"drawbar/internal/guest"
 	"drawbar/internal/plain"
 	"drawbar/internal/protect"
 	"drawbar/internal/sandbox"
+	"drawbar/internal/trace"
 )
 
 // Where the sandbox finds the files that we make for it.
@@ -21,11 +23,15 @@ const (
 )
 
 // furnish returns what the sandbox holds, and the command's environment but for the proxy.
-func (a *app) furnish(f *firewall, j job, workspace string, plan *protect.Plan) (sandbox.Spec, []string, error) {
-	home, extra := f.host.Home, f.settings.Sandbox
+func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []string, error) {
+	home, workspace, extra := f.host.Home, j.workspace, f.settings.Sandbox
 	private := privateHome(f.dirs.State, workspace)
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the workspace's HOME: %w", err)
+	}
+	// If it were missing from a folder that the agent can write, the agent could supply it.
+	if err := os.MkdirAll(f.dirs.Config, 0o700); err != nil && f.host.InProject(f.dirs.Config) {
+		return sandbox.Spec{}, nil, fmt.Errorf("make the settings folder: %w", err)
 	}
 	seed, err := guest.SeedHome(f.host, private)
 	if err != nil {
@@ -67,6 +73,20 @@ func (a *app) furnish(f *firewall, j job, workspace string, plan *protect.Plan) 
 		env = append(env, "KUBECONFIG="+insideKubeconfig)
 	}
 	return spec, env, nil
+}
+
+// settingsOutOfReach reports whether the agent has no way to the settings file. Hiding it
+// inside a writable folder keeps it unread, but a determined program could still replace it.
+func settingsOutOfReach(f *firewall, spec sandbox.Spec) bool {
+	file, err := filepath.Abs(f.source.File)
+	reachable := func(folder string) bool { return discover.Host{Project: folder}.InProject(file) }
+	if err != nil || reachable(spec.Workspace) || slices.ContainsFunc(spec.Writable, reachable) {
+		f.recorder.Record(0, trace.Notice{
+			Topic: "settings", Message: f.source.File + " is in a folder that the agent can write, so edits apply only from the next run",
+		})
+		return false
+	}
+	return true
 }
 
 // privateHome returns the lasting HOME of a workspace, named so that a person can find it.

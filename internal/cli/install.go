@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
+	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
@@ -13,6 +13,7 @@ import (
 	"drawbar/internal/config"
 	"drawbar/internal/discover"
 	"drawbar/internal/flow"
+	"drawbar/internal/gate"
 	"drawbar/internal/policy"
 	"drawbar/internal/upstream"
 	"drawbar/internal/vault"
@@ -21,44 +22,73 @@ import (
 // An install is the user's settings, credentials and CA, as they apply to one workspace.
 type install struct {
 	dirs      config.Dirs
-	settings  *config.Settings
+	source    config.Source
+	watch     *config.Watch
 	host      discover.Host
 	found     *discover.Found
-	rules     policy.Rules // the settings', with the endpoints that were found
-	company   httpproxy.Config
 	authority *ca.Authority
 	vault     *vault.Vault
+
+	// These follow from the settings; see with.
+	settings *config.Settings
+	rules    *policy.Rules // the settings', with the endpoints that were found
+	company  httpproxy.Config
+	upstream *upstream.Client
 }
 
 func (a *app) openInstall(workspace string) (*install, error) {
-	dirs, settings, err := a.settings(workspace)
+	dirs, source, err := a.settingsSource(workspace)
 	if err != nil {
 		return nil, err
 	}
 	in := &install{
-		dirs: dirs, settings: settings, rules: settings.Rules, company: a.companyProxy(settings),
+		dirs: dirs, source: source, watch: config.NewWatch(source),
 		host: discover.Host{Env: a.env, Home: a.getenv("HOME"), Project: workspace},
+	}
+	settings, err := config.Load(source)
+	if err != nil {
+		return nil, err
 	}
 	var extra []discover.Extra
 	for _, credential := range settings.Credentials {
-		extra = append(extra, discover.Extra{Env: credential.Env, Hosts: credential.Hosts})
+		extra = append(extra, discover.Extra(credential))
 	}
 	in.found = discover.Find(in.host, extra)
-	in.rules.Endpoints = slices.Concat(settings.Rules.Endpoints, in.found.Endpoints)
 	if in.authority, err = ca.Open(dirs.State); err != nil {
 		return nil, err
 	}
 	if in.vault, err = vault.Open(dirs.State, in.found.Credentials); err != nil {
 		return nil, err
 	}
-	return in, nil
+	return in.with(settings), nil
 }
 
-func (a *app) companyProxy(settings *config.Settings) httpproxy.Config {
+// with returns a copy of the install under other settings.
+func (in *install) with(settings *config.Settings) *install {
+	next, rules := *in, settings.Rules
+	rules.Endpoints = slices.Concat(rules.Endpoints, in.found.Endpoints)
+	next.settings, next.rules, next.company = settings, &rules, companyProxy(in.host, settings)
+	next.upstream = next.newUpstream()
+	return &next
+}
+
+func (in *install) gateOptions() gate.Options {
+	return gate.Options{
+		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(), Detector: detector(),
+		Provider: in.found.IsProvider, Registry: discover.NewRegistries(in.host).Reads, Vault: in.vault, Now: time.Now,
+		SaveHost: func(host flow.HostPattern) error { return config.AllowHost(in.source, host) },
+	}
+}
+
+func (in *install) gateSettings() gate.Settings {
+	return gate.Settings{Rules: in.rules, Surfaces: in.scannedSurfaces(), ConsentTimeout: in.settings.ConsentTimeout, Upstream: in.upstream}
+}
+
+func companyProxy(host discover.Host, settings *config.Settings) httpproxy.Config {
 	company := httpproxy.Config{
-		HTTPProxy:  cmp.Or(a.getenv("HTTP_PROXY"), a.getenv("http_proxy")),
-		HTTPSProxy: cmp.Or(a.getenv("HTTPS_PROXY"), a.getenv("https_proxy")),
-		NoProxy:    cmp.Or(settings.NoProxy, a.getenv("NO_PROXY"), a.getenv("no_proxy")),
+		HTTPProxy:  cmp.Or(host.Getenv("HTTP_PROXY"), host.Getenv("http_proxy")),
+		HTTPSProxy: cmp.Or(host.Getenv("HTTPS_PROXY"), host.Getenv("https_proxy")),
+		NoProxy:    cmp.Or(settings.NoProxy, host.Getenv("NO_PROXY"), host.Getenv("no_proxy")),
 	}
 	if settings.Proxy != nil {
 		company.HTTPProxy, company.HTTPSProxy = settings.Proxy.String(), settings.Proxy.String()
@@ -72,7 +102,7 @@ func (in *install) companyProxyURL() *url.URL {
 	return proxy
 }
 
-func (in *install) upstream() *upstream.Client {
+func (in *install) newUpstream() *upstream.Client {
 	options := upstream.Options{ExtraCA: in.settings.ExtraCA, Proxy: in.company.ProxyFunc()}
 	for _, route := range in.settings.ConnectTo {
 		options.ConnectTo = append(options.ConnectTo, upstream.Reroute(route))
@@ -96,25 +126,25 @@ func (in *install) scannedSurfaces() []flow.Surface {
 
 // cautions lists where the user may believe in more than they are getting.
 func (in *install) cautions() []string {
-	cautions := slices.Clone(in.found.Problems)
+	return slices.Concat(in.found.Problems, in.settingsCautions())
+}
+
+func (in *install) settingsCautions() (cautions []string) {
 	for _, table := range in.settings.Unenforced {
 		cautions = append(cautions, fmt.Sprintf("the settings under [%s] are not enforced by this version", table))
 	}
-	known := services()
-	classed := func(name string) bool {
-		return slices.ContainsFunc(known, func(s flow.Service) bool { return s.Name() == name })
-	}
-	for _, name := range slices.Sorted(maps.Keys(in.rules.Modes)) {
-		if !classed(name) {
-			cautions = append(cautions, fmt.Sprintf(
-				"this version cannot recognise calls to %s: guardrails.%s applies only to hosts in an [[endpoint]]", name, name))
-		}
-	}
-	for _, endpoint := range in.rules.Endpoints {
-		if !classed(endpoint.Service) {
-			cautions = append(cautions, fmt.Sprintf(
-				"this version cannot class calls to %s: every call to %s counts as destructive", endpoint.Service, endpoint.Host))
+	for _, name := range in.hostless() {
+		if in.rules.Modes[name] != "" {
+			cautions = append(cautions, fmt.Sprintf("guardrails.%s has no host to apply to: name your server in an [[endpoint]]", name))
 		}
 	}
 	return cautions
+}
+
+// hostless lists the guardrails that are on but know of no host.
+func (in *install) hostless() []string {
+	return slices.DeleteFunc(selfHosted(), func(name string) bool {
+		return in.rules.ServiceMode(name) == policy.ModeOff ||
+			slices.ContainsFunc(in.rules.Endpoints, func(e policy.Endpoint) bool { return e.Service == name })
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"drawbar/internal/dnsstub"
 	"drawbar/internal/flow"
@@ -26,11 +27,14 @@ type network struct {
 	stub     dnsstub.Stub
 	proxyURL string
 	taken    map[uint16]string // the use of each port inside
-	sockets  []io.Closer
+	guarded  map[string]bool   // the addresses inside that lead to the host's loopback
+
+	mu      sync.Mutex // once the settings can be reloaded
+	sockets []io.Closer
 }
 
 func connect(f *firewall, box *sandbox.Sandbox, j job) (*network, error) {
-	n := &network{box: box, proxy: f.proxy, taken: map[uint16]string{}}
+	n := &network{box: box, proxy: f.proxy, taken: map[uint16]string{}, guarded: map[string]bool{}}
 	if err := n.open(f, j); err != nil {
 		n.close()
 		return nil, err
@@ -120,7 +124,7 @@ func (n *network) letIn(port uint16) error {
 // guardLoopback puts the proxy, inside, on each loopback port that the user has named
 // on the host. Clients do not send loopback traffic to a proxy.
 func (n *network) guardLoopback(named flow.Hosts) error {
-	opened := map[string]bool{}
+	var failures []error
 	for _, pattern := range named {
 		if !pattern.Loopback() {
 			continue
@@ -134,18 +138,26 @@ func (n *network) guardLoopback(named flow.Hosts) error {
 		}
 		for _, port := range wanted {
 			at := address(host, port)
-			if _, taken := n.taken[port]; taken || opened[at] {
+			if _, taken := n.taken[port]; taken || n.guarded[at] {
 				continue
 			}
-			opened[at] = true
 			listener, err := n.listenInside(at)
 			if err != nil {
-				return err
+				failures = append(failures, err)
+				continue
 			}
+			n.guarded[at] = true
 			go n.proxy.ServeDirect(listener, netip.Addr.String)
 		}
 	}
-	return nil
+	return errors.Join(failures...)
+}
+
+// follow opens the loopback ports that edited settings name, unless the agent is using them.
+func (n *network) follow(in *install) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	_ = n.guardLoopback(in.namedHosts())
 }
 
 // namedHosts lists the hosts that the settings or the user's own tools name.
@@ -179,6 +191,8 @@ func (n *network) environ(env []string) []string {
 }
 
 func (n *network) close() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	for _, socket := range n.sockets {
 		_ = socket.Close()
 	}

@@ -7,21 +7,40 @@ import (
 	"drawbar/internal/llm/anthropic"
 	"drawbar/internal/llm/gemini"
 	"drawbar/internal/llm/openai"
+	"drawbar/internal/service/aws"
+	"drawbar/internal/service/bitbucket"
+	"drawbar/internal/service/clickhouse"
+	"drawbar/internal/service/digitalocean"
+	"drawbar/internal/service/docker"
+	"drawbar/internal/service/elastic"
 	"drawbar/internal/service/git"
 	"drawbar/internal/service/github"
+	"drawbar/internal/service/gitlab"
 	"drawbar/internal/service/kube"
+	"drawbar/internal/service/mongo"
 	"drawbar/internal/service/registry"
 )
 
-// services lists what is guarded. Of two that match a request equally well, the first takes it.
+// services lists what is guarded.
 func services() []flow.Service {
 	return []flow.Service{
 		github.New(git.Service{}),
+		gitlab.New(git.Service{}),
+		bitbucket.New(git.Service{}),
 		git.Service{},
 		kube.Service{},
+		aws.Service{},
+		digitalocean.Service{},
+		docker.Service{},
+		clickhouse.Service{},
+		elastic.Service{},
+		mongo.Service{},
 		registry.Service("npm"), registry.Service("pypi"), registry.Service("go"), registry.Service("cargo"),
 	}
 }
+
+// selfHosted names the services that have no host until the user's tools or settings give one.
+func selfHosted() []string { return []string{"kubernetes", "clickhouse", "elasticsearch", "mongodb"} }
 
 func modelAPIs() flow.ModelReader {
 	return llm.NewReader(anthropic.Messages{}, openai.Responses{}, openai.Chat{}, gemini.Generate{})

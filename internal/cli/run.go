@@ -1,30 +1,23 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"drawbar/internal/flow"
 	"drawbar/internal/protect"
-	"drawbar/internal/sandbox"
-	"drawbar/internal/terminal"
 	"drawbar/internal/trace"
 )
 
 // A job is a command to run in the sandbox.
 type job struct {
-	args      []string
-	dir       string
-	publish   []uint16
-	hostPorts []uint16
-	readOnly  []string // host paths that it needs, besides its toolchains
-	noSummary bool
+	args           []string
+	workspace, dir string
+	publish        []uint16
+	hostPorts      []uint16
+	readOnly       []string // host paths that it needs, besides its toolchains
+	noSummary      bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -39,11 +32,11 @@ func (a *app) runCommand() *cobra.Command {
 			if len(args) == 0 {
 				return errors.New("run needs a command\nhint: drawbar run -- claude")
 			}
-			dir, err := syscall.Getwd() // without symbolic links, unlike $PWD
+			workspace, dir, err := a.workspace()
 			if err != nil {
-				return &exit{exitNotStarted, fmt.Errorf("find the working directory: %w", err)}
+				return &exit{exitNotStarted, err}
 			}
-			status, err := a.run(job{args: args, dir: dir, publish: publish, hostPorts: hostPorts})
+			status, err := a.run(job{args: args, workspace: workspace, dir: dir, publish: publish, hostPorts: hostPorts})
 			return &exit{status, err}
 		},
 	}
@@ -55,15 +48,11 @@ func (a *app) runCommand() *cobra.Command {
 
 // run returns the status to exit with, and any error to print first.
 func (a *app) run(j job) (int, error) {
-	workspace, err := protect.WorkspaceOf(j.dir, a.getenv("HOME"))
+	in, err := a.openInstall(j.workspace)
 	if err != nil {
 		return exitNotStarted, err
 	}
-	in, err := a.openInstall(workspace)
-	if err != nil {
-		return exitNotStarted, err
-	}
-	plan, err := protect.Survey(workspace)
+	plan, err := protect.Survey(j.workspace)
 	if err != nil {
 		return exitNotStarted, err
 	}
@@ -71,13 +60,13 @@ func (a *app) run(j job) (int, error) {
 	var summary trace.Summary
 	session := &session{app: a}
 	f, err := a.startFirewall(in, firewallOptions{
-		started: trace.RunStarted{Mode: "run", Command: j.args, Workspace: workspace},
+		started: trace.RunStarted{Mode: "run", Command: j.args, Workspace: j.workspace},
 		screen:  session.ask, watch: summary.Add,
 	})
 	if err != nil {
 		return exitNotStarted, err
 	}
-	status, err := session.run(f, j, workspace, plan)
+	status, err := session.run(f, j, plan)
 	changes := f.recordChanges(plan)
 	err = errors.Join(err, f.stop(status))
 	if session.started && !j.noSummary {
@@ -104,88 +93,4 @@ func (f *firewall) recordChanges(plan *protect.Plan) []string {
 		f.recorder.store.Record(f.recorder.event(0, trace.Notice{Topic: "sandbox", Message: line}))
 	}
 	return lines
-}
-
-// A session is a command in its sandbox, on the user's terminal.
-type session struct {
-	*app
-	terminal *terminal.Terminal // set before the proxy has any listener
-	started  bool
-}
-
-func (s *session) ask(ctx context.Context, prompt flow.Prompt) flow.Answer {
-	if !s.terminal.Interactive() {
-		s.announce(ctx, prompt)
-	}
-	// In the background this waits for `fg`. With no terminal at all it fails, and `approvals` remains.
-	answer, _ := s.terminal.Ask(ctx, prompt)
-	return answer
-}
-
-func (s *session) run(f *firewall, j job, workspace string, plan *protect.Plan) (status int, err error) {
-	spec, env, err := s.furnish(f, j, workspace, plan)
-	if err != nil {
-		return exitNotStarted, err
-	}
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP,
-		syscall.SIGUSR1, syscall.SIGUSR2)
-	defer signal.Stop(signals)
-
-	if s.terminal, err = terminal.Open(s.stdin, s.stdout, s.stderr); err != nil {
-		return exitNotStarted, err
-	}
-	defer func() { err = errors.Join(err, s.terminal.Close()) }()
-	box, err := sandbox.New(spec)
-	if err != nil {
-		return exitNotStarted, err
-	}
-	defer box.Close()
-	network, err := connect(f, box, j)
-	if err != nil {
-		return exitNotStarted, err
-	}
-	defer network.close()
-
-	streams := s.terminal.Child()
-	err = box.Start(sandbox.Command{
-		Args: j.args, Env: network.environ(env),
-		Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr, TTY: streams.TTY,
-	})
-	switch {
-	case errors.Is(err, sandbox.ErrNotFound):
-		return exitNotFound, err
-	case errors.Is(err, sandbox.ErrNotExecutable):
-		return exitNotExecutable, err
-	case err != nil:
-		return exitNotStarted, err
-	}
-	s.started = true
-	return s.supervise(box, signals)
-}
-
-// supervise stands in for the command towards the user's shell until it ends.
-func (s *session) supervise(box *sandbox.Sandbox, signals <-chan os.Signal) (int, error) {
-	ended := make(chan exit, 1)
-	go func() {
-		status, err := box.Wait()
-		if err != nil {
-			status = exitNotStarted
-		}
-		ended <- exit{status, err}
-	}()
-	// Passing something on fails only when the command has ended, which the next turn sees.
-	for {
-		select {
-		case end := <-ended:
-			return end.status, end.err
-		case received := <-signals:
-			_ = box.Signal(received)
-		case <-box.Stopped():
-			go func() { // it waits for an open prompt, and signals must not
-				_ = s.terminal.Suspend()
-				_ = box.Continue()
-			}()
-		}
-	}
 }

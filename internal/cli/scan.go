@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbar/internal/config"
 	"drawbar/internal/scan"
 )
 
@@ -18,8 +19,10 @@ func (a *app) scanCommand() *cobra.Command {
 		Long: "Check files or a fresh clone (by default the current folder) for injected instructions.\n\n" +
 			"The exit status is 1 if anything is flagged, and otherwise 2 if anything could not be read.",
 		RunE: func(c *cobra.Command, paths []string) error {
-			if _, _, err := a.settings(""); err != nil {
-				return err
+			if a.configFile != "" { // no setting changes a scan, but a wrong name should not pass unnoticed
+				if _, err := config.Load(config.Source{File: a.configFile, Required: true, Home: a.getenv("HOME")}); err != nil {
+					return err
+				}
 			}
 			if lines {
 				if len(paths) > 0 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -77,6 +78,7 @@ func (a *app) serve(c *cobra.Command, listen string) error {
 	if token != "" {
 		a.say("drawbar: ", "clients must give the token that `drawbar env` prints")
 	}
+	f.reloadLive(reloading{applied: func(*install) {}, tell: func(context.Context, string, string) {}}) // the log is on stderr
 	failed := make(chan error, 1)
 	go func() { failed <- f.proxy.ServeProxy(listener) }()
 	select {

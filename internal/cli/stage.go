@@ -63,7 +63,7 @@ func (s *stage) play(args ...string) error {
 		return err
 	}
 	defer s.stdin.Close()
-	status, err := s.run(job{args: append([]string{self, "inside"}, args...), dir: s.project, readOnly: []string{self}, noSummary: true})
+	status, err := s.run(job{args: append([]string{self, "inside"}, args...), workspace: s.project, dir: s.project, readOnly: []string{self}, noSummary: true})
 	if err == nil && status != 0 {
 		err = fmt.Errorf("the sandboxed part ended with status %d", status)
 	}

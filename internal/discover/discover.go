@@ -51,6 +51,7 @@ func Find(h Host, extra []Extra) *Found {
 	f.findModels(h)
 	f.findGitHub(h)
 	f.findClusters(h)
+	f.findContainerRegistries(h)
 	f.findExtra(h, extra)
 	return f
 }

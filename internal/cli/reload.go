@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	"drawbar/internal/config"
+	"drawbar/internal/trace"
+)
+
+const reloadEvery = 200 * time.Millisecond
+
+// A reloading says what else a command does when the settings file is edited.
+type reloading struct {
+	applied func(*install)
+	// tell shows a message to the person until ctx is done, which is at the next edit.
+	tell func(ctx context.Context, title, message string)
+}
+
+// reloadLive applies edits to the settings until the run stops.
+func (f *firewall) reloadLive(also reloading) {
+	current, unshow := f.install, context.CancelFunc(func() {})
+	f.background.Go(func() {
+		defer func() { unshow() }()
+		f.watch.Run(f.running, time.Tick(reloadEvery), func(settings *config.Settings, err error) {
+			unshow()
+			var shown context.Context
+			shown, unshow = context.WithCancel(f.running)
+			report := func(title, message string) {
+				f.recorder.Record(0, trace.Notice{Topic: "settings", Message: title + ": " + message})
+				f.background.Go(func() { also.tell(shown, title, message) })
+			}
+			if err != nil {
+				report("The edited settings are broken, so the old rules stay", err.Error())
+				return
+			}
+			next := current.with(settings)
+			f.gate.Apply(next.gateSettings())
+			also.applied(next)
+			if later := needRestart(current.settings, settings); len(later) > 0 {
+				report("Some of the edited settings apply from the next run", strings.Join(later, ", "))
+			}
+			if next.upstream != current.upstream {
+				current.upstream.Close()
+			}
+			current = next
+			f.recorder.Record(0, trace.Notice{Topic: "settings", Message: "reloaded " + settings.File})
+			for _, caution := range next.settingsCautions() {
+				f.recorder.Record(0, trace.Notice{Topic: "settings", Message: caution})
+			}
+		})
+	})
+}
+
+// needRestart names the changed settings that shape the sandbox or its decoys.
+func needRestart(old, edited *config.Settings) (names []string) {
+	if !reflect.DeepEqual(old.Sandbox, edited.Sandbox) {
+		names = append(names, "[sandbox]")
+	}
+	if !reflect.DeepEqual(old.Credentials, edited.Credentials) {
+		names = append(names, "[[credential]]")
+	}
+	return names
+}
