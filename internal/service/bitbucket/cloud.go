@@ -71,16 +71,10 @@ var elsewhereInCloud = call.Table{
 
 var cloudPages = call.Table{ReadingPosts: call.Routes{"site/oauth2/access_token"}}
 
-// commitLoss finds a path that is listed under "files" and has no field of its own, which deletes it.
+// commitLoss looks for "files", which deletes each path that it lists without content, and has no other use.
 func commitLoss(params call.Params) string {
-	for _, file := range params["files"] {
-		name := strings.ToLower(strings.TrimPrefix(file, "/"))
-		if params["/"+name] == nil && (params[name] == nil || commitFields[name]) {
-			return "deletes files"
-		}
+	if params["files"] != nil {
+		return "deletes " + params.Describe("files")
 	}
 	return ""
 }
-
-// commitFields are not files, unless they start with a slash.
-var commitFields = map[string]bool{"message": true, "author": true, "parents": true, "files": true, "branch": true}

@@ -1,7 +1,7 @@
 package call
 
 import (
-	"path"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,7 +44,7 @@ func (a API) Inspect(r *flow.Request) flow.Operation {
 	for i, segments := range a.readings(r) {
 		tidy := Tidy(segments)
 		if !tidy {
-			segments = split(path.Clean("/" + strings.Join(segments, "/"))) // to find a GET that acts
+			segments = resolved(segments) // to find a GET that acts
 		}
 		place := a.Locate(r.Target.Host, segments)
 		for _, method := range methods {
@@ -57,7 +57,7 @@ func (a API) Inspect(r *flow.Request) flow.Operation {
 			}
 		}
 		if i > 0 && place.Scope != op.Scope || !tidy || place.Scope == "" {
-			place.Scope = r.URL.EscapedPath() // no wider grant may cover it
+			place.Scope = cmp.Or(r.URL.EscapedPath(), "/") // no wider grant may cover it
 		}
 		op.Scope = place.Scope
 		secretValues = secretValues || place.Table.SecretValues.Match(place.Path)
@@ -97,6 +97,20 @@ func (a API) readings(r *flow.Request) [][]string {
 		}
 	}
 	return readings
+}
+
+// resolved is [path.Clean] for segments, which may hold slashes.
+func resolved(segments []string) (clean []string) {
+	for _, segment := range segments {
+		switch segment {
+		case "", ".":
+		case "..":
+			clean = clean[:max(len(clean)-1, 0)]
+		default:
+			clean = append(clean, segment)
+		}
+	}
+	return clean
 }
 
 // Hosts are a vendor's own, where no stranger runs the server or sees the request.

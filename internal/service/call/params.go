@@ -52,7 +52,7 @@ func (p Params) Describe(name string) string {
 	if len(p[name]) > maxDescribed {
 		words = append(words, "others")
 	}
-	return strings.Join(words, " or ")
+	return strings.Join(words, ", ")
 }
 
 // ReadParams gathers r's parameters from its query and from a body that is JSON

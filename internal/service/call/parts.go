@@ -48,6 +48,10 @@ func readParts(r *flow.Request, limit int64, visit func(name, value string) erro
 		if name == "" {
 			return errors.New("a part has no name")
 		}
+		// Go prefers the encoded name, and Rack the plain one.
+		if disposition := strings.ToLower(part.Header.Get("Content-Disposition")); strings.Count(disposition, "name*") > strings.Count(disposition, "filename*") {
+			return errors.New("a part has an encoded name")
+		}
 		if part.FileName() != "" {
 			size = fileStart
 		}

@@ -37,7 +37,7 @@ type secrets struct {
 }
 
 var secretEndings = []string{
-	"token", "password", "passphrase", "secret", "signature",
+	"token", "password", "passwordconfirm", "password_confirmation", "passphrase", "secret", "signature",
 	"private_key", "privatekey", "api_key", "apikey", "access_key", "accesskey", "secret_key", "secretkey",
 }
 

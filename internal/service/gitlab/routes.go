@@ -9,6 +9,7 @@ var inProject = call.Table{
 	ActingGets: call.Routes{"merge_requests/*/merge_ref"}, // merges into a hidden ref
 	ReadingPosts: call.Routes{
 		"ci/lint",
+		"product_analytics/request/load|dry-run|meta",
 		npmAdvisories, npmAudit,
 		"ml/mlflow/api/2.0/mlflow/runs|experiments/search",
 		"ml/mlflow/api/2.0/mlflow/registered-models/get-latest-versions",
@@ -32,6 +33,7 @@ var inProject = call.Table{
 	// Lifting the protection of a branch, tag or environment is not one: its rules are lost.
 	Unlinks: call.Routes{
 		"star",
+		"metrics/user_starred_dashboards",
 		"members|share|invitations|access_requests/*",
 		"runners/*", // the runner stays
 		"job_token_scope/allowlist|groups_allowlist/*",
