@@ -11,8 +11,10 @@ import (
 	"drawbar/internal/service/call"
 )
 
-// Five times the servers' default http.max_content_length.
-const maxBulk = 512 << 20
+const (
+	maxBulk  = 512 << 20  // five times the servers' default http.max_content_length
+	maxLines = 20_000_000 // twice what fits in that default
+)
 
 // bulk follows the server's reading of the body: an action line, and then,
 // unless it is a delete, a line that is its document whatever that looks like.
@@ -113,6 +115,8 @@ func (b *bulkReader) next(keep bool) ([]byte, error) {
 		switch {
 		case len(b.text) > maxBody:
 			return nil, fmt.Errorf("it is %w: the limit for an action or an update is %d MiB", flow.ErrTooLarge, maxBody>>20)
+		case b.line > maxLines:
+			return nil, fmt.Errorf("the body is %w: the limit is %d lines", flow.ErrTooLarge, maxLines)
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
 		case err == io.EOF && len(b.text) > 0: //nolint:errorlint // the body's plain end

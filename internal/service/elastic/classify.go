@@ -43,11 +43,17 @@ func classify(r *flow.Request) verdict {
 	case len(path) > maxSegments:
 		return unread(fmt.Errorf("the path is %w: it has more than %d segments", flow.ErrTooLarge, maxSegments))
 	case !call.Tidy(path) || slices.ContainsFunc(path, climbs):
-		return unread(call.ErrUntidy)
+		v := unread(call.ErrUntidy)
+		// Only a statement can make a GET discard anything.
+		if slices.Equal(call.Methods(r), []string{http.MethodGet}) && r.Length == 0 &&
+			len(call.FormValues(r.URL.RawQuery, "sql"))+len(call.FormValues(r.URL.RawQuery, "source")) == 0 {
+			v.effect = flow.Write
+		}
+		return v
 	}
 	// The servers ignore overrides and leave a route's words undecoded. A proxy before them may not.
-	v := read
-	for _, method := range call.Methods(r) {
+	v := target{r, r.Method, path}.classify()
+	for _, method := range call.Methods(r)[1:] {
 		v = v.or(target{r, method, path}.classify())
 	}
 	if r.URL.RawPath != "" {

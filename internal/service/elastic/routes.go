@@ -86,6 +86,7 @@ var rules = index(
 	each(`_update _update/* _doc/*/_update _update_by_query _reindex`, byBody(scripted)).changes(),
 	each(`_aliases`, byBody(aliasActions)).changes(),
 	each(`_doc/_bulk|_update_by_query|_delete_by_query`, typedOrDocument),
+	each(`_doc _doc/* _create/*`, always(write)).changes(),
 	each(`_data_stream/_modify`, byBody(hasKey("deleting a backing index", "delete_backing_index"))).changes(),
 	each(`_cluster/reroute`, reroute),
 	each(`_rollover _rollover/*`, rollover),

@@ -13,7 +13,7 @@ const hidden = "(hidden)"
 
 // How the names of secret members and parameters end.
 var secretNames = []string{
-	"password", "secret", "token", "signature", "credential", "credentials", "authorization", "hash",
+	"password", "secret", "token", "signature", "credential", "credentials", "authorization", "password_hash",
 	"api_key", "apikey", "access_key", "secret_key", "private_key", "license_key", "openai_key",
 }
 
@@ -24,7 +24,7 @@ func isSecret(name string) bool {
 			return true
 		}
 	}
-	return false
+	return name == "hash"
 }
 
 // requestLine is "METHOD /path?query" as sent, without secrets. A source parameter is a body, and is shown as one.
@@ -33,17 +33,24 @@ func requestLine(r *flow.Request) string {
 	if r.URL.RawQuery == "" {
 		return line
 	}
-	pairs := strings.Split(r.URL.RawQuery, "&")
-	for i, pair := range pairs {
-		key, _, _ := strings.Cut(pair, "=")
-		switch name, _ := url.QueryUnescape(key); {
-		case name == "source":
-			pairs[i] = key + "=…"
-		case isSecret(name):
-			pairs[i] = key + "=" + hidden
+	var query strings.Builder
+	for rest := r.URL.RawQuery; rest != ""; {
+		end := len(rest)
+		if i := strings.IndexAny(rest[1:], "&;"); i >= 0 {
+			end = i + 1
 		}
+		pair := rest[:end] // with the separator before it
+		key, _, _ := strings.Cut(pair, "=")
+		switch name, _ := url.QueryUnescape(strings.TrimLeft(key, "&;")); {
+		case name == "source":
+			pair = key + "=…"
+		case isSecret(name):
+			pair = key + "=" + hidden
+		}
+		query.WriteString(pair)
+		rest = rest[end:]
 	}
-	return line + "?" + strings.Join(pairs, "&")
+	return line + "?" + query.String()
 }
 
 func detail(r *flow.Request) string {
@@ -82,7 +89,8 @@ func hideSecrets(text string) string {
 		name := text[:end]
 		shown.WriteString(text[:end+1])
 		if isSecret(name) || patch && name == "value" {
-			if value := secretValue.FindString(text[end:]); value != "" {
+			// In a mapping, a field named "token" is an object, and no secret.
+			if value := secretValue.FindString(text[end:]); value != "" && (!strings.HasSuffix(value, "}") || strings.HasPrefix(name, "credential")) {
 				shown.WriteString(`: "` + hidden + `"`)
 				end += len(value) - 1
 			}

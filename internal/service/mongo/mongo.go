@@ -58,6 +58,8 @@ func (Service) Inspect(r *flow.Request) []flow.Operation {
 		return []flow.Operation{{Summary: op.Summary, Unread: call.ErrUntidy}}
 	case r.Method == http.MethodOptions:
 		op.Effect = flow.Read
+	case runsOn(path):
+		op.Effect = flow.Destructive
 	case action != "":
 		op = inspectAction(r, action)
 		if !usual || !generated(path) {
@@ -84,6 +86,16 @@ func actionOf(path []string) string {
 		return path[n-1]
 	}
 	return ""
+}
+
+// runsOn reports whether more segments follow an action that may discard data. A server may ignore them.
+func runsOn(path []string) bool {
+	for i := 1; i < len(path)-1; i++ {
+		if strings.EqualFold(path[i-1], "action") && mayDiscard.MatchString(path[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // generated reports whether an action's path is the API's own. An app's custom
