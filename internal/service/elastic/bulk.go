@@ -119,7 +119,7 @@ func (b *bulkReader) next(keep bool) ([]byte, error) {
 			return nil, fmt.Errorf("the body is %w: the limit is %d lines", flow.ErrTooLarge, maxLines)
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
-		case err == io.EOF && len(b.text) > 0: //nolint:errorlint // the body's plain end
+		case err == io.EOF && len(b.text) > 0:
 			err = nil
 		}
 		return bytes.TrimPrefix(b.text, byteOrderMark), err
