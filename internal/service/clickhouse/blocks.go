@@ -1,11 +1,11 @@
 package clickhouse
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -87,12 +87,15 @@ func decompress(method byte, block []byte, size int64) ([]byte, error) {
 		n, err := lz4.UncompressBlock(block, plain)
 		return plain[:n], err
 	case methodZstd:
-		decoder, err := zstd.NewReader(bytes.NewReader(block), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBlock))
+		decoder, err := zstdDecoder()
 		if err != nil {
 			return nil, err
 		}
-		defer decoder.Close()
-		return io.ReadAll(io.LimitReader(decoder, size+1))
+		return decoder.DecodeAll(block, make([]byte, 0, size))
 	}
 	return block, nil
 }
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true))
+})

@@ -1,7 +1,7 @@
 // Package clickhouse classes calls to ClickHouse's HTTP interface by the SQL
 // that they carry. Where servers of different ages would read a text
-// differently, the worse reading stands. An insert's rows are not read, and
-// nothing that this package returns shows a password.
+// differently, the worse reading stands. An insert's rows are not parsed, and
+// credentials in the URL or the SQL appear in nothing that this package returns.
 package clickhouse
 
 import (
@@ -61,6 +61,7 @@ func (r *request) operations() []flow.Operation {
 	for _, f := range r.fields {
 		hazards[hazardOf(strings.ToUpper(f.name), strings.ToUpper(f.value))] = f.name
 	}
+	r.parameters = shownParameters(r.fields)
 	var ops []flow.Operation
 	for _, s := range classify(&r.sql, hazards[truncates] != "") {
 		op := flow.Operation{Effect: s.effect, Unread: s.unread}

@@ -29,7 +29,7 @@ func (r *request) handler() (op flow.Operation, ok bool) {
 		if f.name == "query" || f.name == "password" || f.name == "user" {
 			continue
 		}
-		other := request{Request: r.Request, fields: r.fields, sql: text{kept: []byte(f.value)}}
+		other := request{Request: r.Request, parameters: r.parameters, sql: text{kept: []byte(f.value)}}
 		for _, s := range classify(&other.sql, false) {
 			if s.effect < op.Effect && s.unread == nil {
 				op.Effect = s.effect

@@ -8,14 +8,19 @@ import (
 const hidden = "'[HIDDEN]'" // as in the server's own logs
 
 var (
-	secretNames = []string{"PASSWORD", "PASSWD", "SECRET", "TOKEN", "CREDENTIAL", "_KEY", "APIKEY", "CONNECTION_STRING", "AUTH_HEADER"}
-	userinfo    = regexp.MustCompile(`(://[^/:@\s]*:)[^\s]*@`)
+	secretNames = []string{
+		"PASSWORD", "PASSWD", "SECRET", "TOKEN", "CREDENTIAL", "ACCESS_KEY", "ACCOUNT_KEY", "PRIVATE_KEY", "API_KEY",
+		"CONNECTION_STRING", "AUTH_HEADER",
+	}
+	userinfo = regexp.MustCompile(`(://[^/?#:@\s]*:)[^/?#\s]*@`)
 
 	// Engines and functions that take a secret, besides the table functions that connect elsewhere.
 	secretCalls = set(`S3Queue AzureQueue MaterializedMySQL MaterializedPostgreSQL ExternalDistributed DataLakeCatalog
 		headers header disk encrypt decrypt tryDecrypt aes_encrypt_mysql aes_decrypt_mysql HMAC`)
 	// These start with the address, database and table.
 	databaseCalls = set(`remote remoteSecure mysql postgresql mongodb`)
+	// Named arguments that say where data goes.
+	places = set(`url host hostname port addresses_expr database db table`)
 	// Their strings are the code that a person must judge.
 	codeCalls = set(`executable eval`)
 )
@@ -40,9 +45,9 @@ func (m *masker) apply(t token, source string) string {
 	switch {
 	case m.names[0] == "{":
 		m.parameter = source
-	case t.kind == literal && m.secret(), (t.kind == number || t.kind == quoted) && m.named():
+	case t.kind == literal && m.secret(), t.kind == number && m.named(), t.kind == quoted && m.password():
 		shown = hidden
-	case t.kind == literal && m.callDepth > 0:
+	case t.kind == literal && (m.callDepth > 0 || m.collection):
 		shown = address(source)
 	case t.kind == literal:
 		shown = withoutUserinfo(source)
@@ -62,7 +67,7 @@ func (m *masker) follow(t token) {
 	case "COLLECTION":
 		m.collection = m.collection || m.names[0] == "NAMED"
 	case "{":
-		m.parameterHidden = m.secret() || m.callDepth > 0 && m.argument == 0
+		m.parameterHidden = m.secret()
 		m.depth++
 	case "(", "[":
 		if m.depth++; m.callDepth == 0 {
@@ -95,14 +100,21 @@ func (m *masker) enter(name string) {
 }
 
 func (m *masker) secret() bool {
-	return m.named() || m.callDepth > 0 && m.argument >= m.shownArguments ||
-		m.identified && (m.names[0] == "BY" || m.names[0] == "SALT") || m.collection && m.names[0] == "="
+	if m.names[0] == "=" && places[m.names[1]] {
+		return false
+	}
+	return m.named() || m.password() || m.callDepth > 0 && m.argument >= m.shownArguments || m.collection && m.names[0] == "="
+}
+
+// password reports whether only a password can stand here, even in the wrong quotes.
+func (m *masker) password() bool {
+	return m.identified && (m.names[0] == "BY" || m.names[0] == "SALT") || m.names[0] == "PASSWORD" || m.names == [2]string{"=", "PASSWORD"}
 }
 
 // named reports whether this is the value in "password = …" or "PASSWORD …".
 func (m *masker) named() bool {
 	name := m.names[0]
-	if name == "=" {
+	if name == "=" || name == ":" {
 		name = m.names[1]
 	}
 	for _, part := range secretNames {

@@ -43,7 +43,7 @@ func classify(t *text, truncates bool) []statement {
 				readings = append(readings, other)
 			}
 		}
-		if len(readings) > maxReadings {
+		if len(readings) > maxReadings || len(readings)*len(t.kept) > 4*maxSQL {
 			worst[0].effect, worst[0].unread = flow.Destructive, errors.New("servers would read the SQL in too many different ways")
 			break
 		}

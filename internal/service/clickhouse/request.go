@@ -49,9 +49,10 @@ func parseQuery(query string) (fields, error) {
 // A request is an HTTP call, as src/Server/HTTPHandler.cpp takes it apart.
 type request struct {
 	*flow.Request
-	fields fields
-	sql    text
-	body   io.Closer
+	fields     fields
+	parameters map[string]string // as a person is shown them
+	sql        text
+	body       io.Closer
 }
 
 func (r *request) open() (err error) {

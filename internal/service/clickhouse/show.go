@@ -70,14 +70,25 @@ func (r *request) show(s statement) (summary, detail string) {
 
 // parameter returns the value of the {name:Type} that is about to close.
 func (r *request) parameter(mask *masker) string {
-	value, ok := r.fields.get("param_" + mask.parameter)
+	value, ok := r.parameters[mask.parameter]
 	switch {
 	case !ok:
 		return ""
 	case mask.parameterHidden:
 		return " = " + hidden
 	}
-	return " = " + plain.Quote(plain.Clip(withoutUserinfo(value), maxToken))
+	return " = " + value
+}
+
+// shownParameters returns the values that the server puts in for {name:Type}, by name.
+func shownParameters(all fields) map[string]string {
+	shown := map[string]string{}
+	for _, f := range all {
+		if name, ok := strings.CutPrefix(f.name, "param_"); ok && shown[name] == "" {
+			shown[name] = plain.Quote(plain.Clip(address(f.value), maxToken))
+		}
+	}
+	return shown
 }
 
 func showRows(rows []byte) string {

@@ -32,6 +32,8 @@ func (p *parser) byVerb() {
 	switch p.verb {
 	case "INSERT":
 		p.insert()
+	case "DROP", "TRUNCATE":
+		p.drop()
 	case "ALTER":
 		p.alter()
 	case "CREATE", "ATTACH":
@@ -80,6 +82,14 @@ func (p *parser) query() {
 		case p.tok.is("INSERT") && p.peek(0).is("INTO"), p.tok.is("INTO") && p.peek(0).is("OUTFILE"):
 			p.raise(flow.Write)
 		}
+	}
+}
+
+// drop notices the end of a nested comment that an old server would stumble on.
+// Other statements take expressions, in which * / 1 parses.
+func (p *parser) drop() {
+	for p.next() {
+		p.invalid = p.invalid || !p.inserts && p.prev.is("*") && p.tok.is("/")
 	}
 }
 
