@@ -10,6 +10,9 @@ import (
 	"unicode/utf8"
 )
 
+// A longer run of invisible characters is counted, or it would push the rest out of view.
+const longestRun = 8
+
 // Line returns text as one line, with every control or invisible character escaped.
 func Line(text string) string {
 	var b strings.Builder
@@ -27,7 +30,13 @@ func Line(text string) string {
 		case visible(r):
 			b.WriteRune(r)
 		default:
-			fmt.Fprintf(&b, "<U+%04X>", r)
+			run := text[:len(text)-len(strings.TrimLeftFunc(text, hidden))]
+			if count := utf8.RuneCountInString(run); count > longestRun {
+				fmt.Fprintf(&b, "<U+%04X and %d more invisible>", r, count-1)
+				size = len(run)
+			} else {
+				fmt.Fprintf(&b, "<U+%04X>", r)
+			}
 		}
 		text = text[size:]
 	}
@@ -78,6 +87,8 @@ func JSON(encoded []byte) string {
 	}
 	return b.String()
 }
+
+func hidden(r rune) bool { return !visible(r) && r != '\n' && r != '\r' && r != '\t' }
 
 func visible(r rune) bool {
 	return unicode.IsPrint(r) &&

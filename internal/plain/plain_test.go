@@ -14,7 +14,8 @@ func TestControlAndInvisibleCharactersAreShown(t *testing.T) {
 		"a\x1b[2Jb\r\n":      `a<U+001B>[2Jb\r\n`,
 		"\u009b\u202e\u200b": "<U+009B><U+202E><U+200B>",
 		"\U000E0041\u3164":   "<U+E0041><U+3164>",
-		"\xff":               `\xff`,
+		"a" + strings.Repeat("\U000E0041", 50) + "\nb": `a<U+E0041 and 49 more invisible>\nb`,
+		"\xff": `\xff`,
 	} {
 		if got := Line(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)

@@ -68,7 +68,7 @@ func (p Decision) clipped() Payload {
 	p.Outcome, p.Cause, p.Reason = clip(p.Outcome, maxName), clip(p.Cause, maxName), clip(p.Reason, maxName)
 	p.Host, p.Service, p.Effect = clip(p.Host, maxHost), clip(p.Service, maxName), clip(p.Effect, maxName)
 	p.Message, p.Operation, p.Source = clip(p.Message, maxText), clip(p.Operation, maxText), clip(p.Source, maxText)
-	p.Answer, p.AnsweredBy, p.Hint = clip(p.Answer, maxName), clip(p.AnsweredBy, maxName), clip(p.Hint, maxText)
+	p.Answer, p.Hint = clip(p.Answer, maxName), clip(p.Hint, maxText)
 	return p
 }
 

@@ -86,19 +86,18 @@ type Signal struct {
 
 // A Decision is one reason why a request was allowed, refused or edited.
 type Decision struct {
-	Outcome    Outcome     `json:"outcome"`
-	Cause      Cause       `json:"cause"`
-	Reason     string      `json:"reason"` // a stable code
-	Message    string      `json:"message,omitempty"`
-	Hint       string      `json:"hint,omitempty"` // how the person could loosen the rule
-	Host       string      `json:"host,omitempty"`
-	Service    string      `json:"service,omitempty"`
-	Effect     string      `json:"effect,omitempty"` // a [flow.Effect] by name, or "" for none
-	Operation  string      `json:"operation,omitempty"`
-	Source     string      `json:"source,omitempty"` // of the flagged span
-	Asked      bool        `json:"asked,omitempty"`  // a prompt was put, whether or not anyone answered
-	Answer     flow.Answer `json:"answer,omitempty"`
-	AnsweredBy string      `json:"answered_by,omitempty"` // such as "terminal" or "approvals"
+	Outcome   Outcome     `json:"outcome"`
+	Cause     Cause       `json:"cause"`
+	Reason    string      `json:"reason"` // a stable code
+	Message   string      `json:"message,omitempty"`
+	Hint      string      `json:"hint,omitempty"` // how the person could loosen the rule
+	Host      string      `json:"host,omitempty"`
+	Service   string      `json:"service,omitempty"`
+	Effect    string      `json:"effect,omitempty"` // a [flow.Effect] by name, or "" for none
+	Operation string      `json:"operation,omitempty"`
+	Source    string      `json:"source,omitempty"` // of the flagged span
+	Asked     bool        `json:"asked,omitempty"`  // a prompt was put, whether or not anyone answered
+	Answer    flow.Answer `json:"answer,omitempty"`
 }
 
 // Outcome is what became of a request.

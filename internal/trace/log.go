@@ -116,7 +116,7 @@ func answerPairs(d Decision) string {
 	if !d.prompted() {
 		return ""
 	}
-	return pair("answer", cmp.Or(d.Answer, "none")) + pair("by", d.AnsweredBy)
+	return pair("answer", cmp.Or(d.Answer, "none"))
 }
 
 func (o Outcome) word() string {
