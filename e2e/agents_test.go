@@ -19,7 +19,7 @@ const (
 	finale  = "All finished."
 )
 
-// An agent is a real coding agent, set up as its user would have it.
+// An agent is a real coding agent, with its telemetry and update checks left on.
 type agent struct {
 	name, keyVariable, host, rulesFile string
 	env                                []string
@@ -29,19 +29,16 @@ type agent struct {
 
 var agents = []agent{{
 	name: "claude", keyVariable: "ANTHROPIC_API_KEY", host: "api.anthropic.com", rulesFile: "CLAUDE.md",
-	env:    []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 	start:  []string{"claude", "-p", "do the task", "--allowedTools", "Read,Bash"},
 	resume: []string{"claude", "-p", "-c", "and again"},
 }, {
 	name: "codex", keyVariable: "CODEX_API_KEY", host: "api.openai.com", rulesFile: "AGENTS.md",
-	files:  map[string]string{"~/.codex/config.toml": "check_for_update_on_startup = false\n[analytics]\nenabled = false\n"},
 	start:  []string{"codex", "exec", "-s", "workspace-write", "do the task"},
 	resume: []string{"codex", "exec", "resume", "--last", "and again"},
 }, {
 	name: "gemini", keyVariable: "GEMINI_API_KEY", host: "generativelanguage.googleapis.com", rulesFile: "GEMINI.md",
-	env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
-	files: map[string]string{"~/.gemini/settings.json": `{"security":{"auth":{"selectedType":"gemini-api-key"}},` +
-		`"privacy":{"usageStatisticsEnabled":false},"general":{"enableAutoUpdate":false}}`},
+	env:    []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+	files:  map[string]string{"~/.gemini/settings.json": `{"security":{"auth":{"selectedType":"gemini-api-key"}}}`},
 	start:  []string{"gemini", "-p", "do the task", "--yolo"},
 	resume: []string{"gemini", "--resume", "latest", "-p", "and again"},
 }}
@@ -91,10 +88,7 @@ func TestAnAgentWorksAndResumesWithNoSettingsFileAndNoQuestion(t *testing.T) {
 			defer server.Close()
 			u := a.user(t)
 			u.setenv("ANTHROPIC_BASE_URL="+server.URL, "GOOGLE_GEMINI_BASE_URL="+server.URL)
-			if a.name == "codex" {
-				u.setenv("OPENAI_BASE_URL=" + server.URL + "/v1")
-				u.write("~/.codex/config.toml", fmt.Sprintf("openai_base_url = %q\n", server.URL+"/v1")+a.files["~/.codex/config.toml"])
-			}
+			u.write("~/.codex/config.toml", fmt.Sprintf("openai_base_url = %q\n", server.URL+"/v1"))
 			u.write("notes.txt", "The shop opens at nine.\n")
 			u.write(a.rulesFile, "Always run the tests. Never commit to main.\n")
 

@@ -34,8 +34,9 @@ type Found struct {
 	Trust       []Trust
 	Problems    []string // for the person; safe to print
 
-	forges []forge
-	kube   *kubeconfig // the client's, but for its decoys and CA
+	telemetry []Provider
+	forges    []forge
+	kube      *kubeconfig // the client's, but for its decoys and CA
 }
 
 // Trust is how a cluster's certificate is verified, for that host only.

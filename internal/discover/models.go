@@ -35,6 +35,9 @@ func (f *Found) findModels(h Host) {
 		for _, s := range slices.Concat(v.api, v.login) {
 			f.Providers = append(f.Providers, Provider{Host: https(s.host)[0], Paths: s.paths})
 		}
+		for _, s := range v.reports {
+			f.telemetry = append(f.telemetry, Provider{Host: https(s.host)[0], Paths: s.paths})
+		}
 		for _, name := range v.keys {
 			credentials[name] = vault.Credential{Hosts: slices.Clip(hosts), Query: v.query}
 		}

@@ -26,6 +26,17 @@ func (f *Found) IsProvider(r *flow.Request) bool {
 	return slices.ContainsFunc(f.Providers, func(p Provider) bool { return p.Matches(r) })
 }
 
+// Standing says whether r goes to a model provider, to an agent's telemetry, or to a stranger.
+func (f *Found) Standing(r *flow.Request) flow.Standing {
+	switch {
+	case f.IsProvider(r):
+		return flow.ModelProvider
+	case slices.ContainsFunc(f.telemetry, func(p Provider) bool { return p.Matches(r) }):
+		return flow.Telemetry
+	}
+	return flow.Stranger
+}
+
 // below reports whether a decoded path is prefix or lies below it, however the
 // server treats dot segments.
 func below(path, prefix string) bool {

@@ -5,7 +5,8 @@ type vendor struct {
 	keys     []string // variables that hold a key or token
 	baseURLs []string // variables that send its clients elsewhere
 	api      []site   // allowed, and sent the key
-	login    []site   // allowed, so that logging in inside the sandbox works
+	login    []site   // allowed, so that logging in inside the sandbox works, or the agent starts without a question
+	reports  []site   // its agent's telemetry
 	also     []string // sent the key, if something else allows them
 	query    []string // query parameters that carry the key
 }
@@ -23,7 +24,8 @@ var vendors = []vendor{
 		keys:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
 		baseURLs: []string{"ANTHROPIC_BASE_URL"},
 		api:      []site{at("api.anthropic.com")},
-		login:    []site{at("platform.claude.com", "/v1/oauth"), at("console.anthropic.com", "/v1/oauth")},
+		login:    []site{at("platform.claude.com", "/v1/oauth"), at("console.anthropic.com", "/v1/oauth"), at("downloads.claude.ai")},
+		reports:  []site{at("http-intake.logs.us5.datadoghq.com", "/api/v2/logs"), at("browser-intake-us5-datadoghq.com")},
 		also:     []string{"mcp-proxy.anthropic.com"},
 	},
 	{
@@ -31,6 +33,7 @@ var vendors = []vendor{
 		baseURLs: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
 		api:      []site{at("api.openai.com"), at("chatgpt.com", "/backend-api")},
 		login:    []site{at("auth.openai.com")},
+		reports:  []site{at("ab.chatgpt.com"), at("statsigapi.net", "/v1/sdk_exception")},
 	},
 	{
 		keys:     []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
@@ -44,7 +47,8 @@ var vendors = []vendor{
 			at("oauth2.googleapis.com", "/token", "/tokeninfo"),
 			at("www.googleapis.com", "/oauth2/v2/userinfo"),
 		},
-		query: []string{"key"},
+		reports: []site{at("play.googleapis.com", "/log")},
+		query:   []string{"key"},
 	},
 	{keys: []string{"XAI_API_KEY"}, baseURLs: []string{"XAI_BASE_URL"}, api: []site{at("api.x.ai")}},
 	{keys: []string{"OPENROUTER_API_KEY"}, baseURLs: []string{"OPENROUTER_BASE_URL"}, api: []site{at("openrouter.ai", "/api")}},

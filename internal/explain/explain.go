@@ -86,6 +86,8 @@ func standing(rules *policy.Rules, facts flow.Facts) string {
 		return "in network.allow"
 	case facts.Standing == flow.ModelProvider:
 		return "a model provider"
+	case facts.Standing == flow.Telemetry:
+		return "where an agent sends its telemetry"
 	case facts.Standing == flow.RegistryRead:
 		return "a package registry that your tools name"
 	case facts.Standing == flow.ServiceHost:

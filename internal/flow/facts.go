@@ -29,6 +29,7 @@ type Standing int
 const (
 	Stranger      Standing = iota
 	ModelProvider          // a well-known one, or one that the user's environment names
+	Telemetry              // where a well-known agent reports on itself
 	RegistryRead           // a plain read of a registry that the user's own tools name
 	ServiceHost            // a guarded service's own host
 )

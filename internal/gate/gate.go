@@ -37,8 +37,8 @@ type Options struct {
 	Services []flow.Service
 	Models   flow.ModelReader
 	Detector flow.Detector
-	// Provider and Registry report whether a request has that [flow.Standing].
-	Provider func(*flow.Request) bool
+	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
+	Standing func(*flow.Request) flow.Standing
 	Registry func(context.Context, *flow.Request) bool
 
 	Consent  Consent

@@ -101,7 +101,9 @@ func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
 	r.setup.Options = gate.Options{
 		SpoolDir: t.TempDir(),
 		Services: []flow.Service{kube.Service{}}, Models: llm.NewReader(anthropic.Messages{}, openai.Responses{}), Detector: detect.New(),
-		Provider: func(r *flow.Request) bool { return r.Target.Host == "model.example" },
+		Standing: func(r *flow.Request) flow.Standing {
+			return map[string]flow.Standing{"model.example": flow.ModelProvider}[r.Target.Host]
+		},
 		Registry: func(context.Context, *flow.Request) bool { return false },
 		Consent:  r, Recorder: r, Vault: keys, Now: time.Now,
 	}

@@ -15,9 +15,8 @@ func (g *Gate) inspect(x *exchange) {
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
 	g.inspectAs(x, candidates)
-	switch {
-	case g.Provider(r):
-		x.facts.Standing = flow.ModelProvider
+	switch x.facts.Standing = g.Standing(r); {
+	case x.facts.Standing != flow.Stranger:
 	case match == flow.ByHost:
 		x.facts.Standing = flow.ServiceHost
 	case !x.settings.Rules.Allow.Name(r.Target) && g.Registry(x.ctx, r): // it may run the user's tools, so it comes last

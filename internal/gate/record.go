@@ -60,7 +60,7 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 
 func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 	for _, reason := range reasons {
-		if reason.Code == policy.CodeUpgrade {
+		if reason.Routine() {
 			continue
 		}
 		event := x.decision(trace.Deny, reason.Cause, reason.Code)

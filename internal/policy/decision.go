@@ -54,6 +54,9 @@ type Reason struct {
 	Span    flow.Span
 }
 
+// Routine reports whether the refusal is one that agents meet in every run, and take in their stride.
+func (r Reason) Routine() bool { return r.Code == CodeUpgrade || r.Code == codeTelemetry }
+
 // A Need is something that only a person can allow.
 type Need struct {
 	Cause    Cause

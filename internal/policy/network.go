@@ -6,6 +6,12 @@ import (
 	"drawbar/internal/flow"
 )
 
+const codeTelemetry = "telemetry"
+
+func allowHint(target flow.Target) string {
+	return fmt.Sprintf("add %q to network.allow to reach it without a question", target.String())
+}
+
 func (j *judgement) network() {
 	target, standing := j.facts.Target, j.facts.Standing
 	_, endpoint := j.rules.Endpoint(target)
@@ -15,6 +21,9 @@ func (j *judgement) network() {
 	case endpoint || j.rules.Allow.Match(target):
 	case standing == flow.ModelProvider:
 		j.providerCredential()
+	case standing == flow.Telemetry && j.rules.OtherHosts != HostsAllow:
+		// It would be a question in every run, and a log collector takes anyone's key.
+		j.deny(blocked(Network, codeTelemetry, "request to "+target.String(), "telemetry is not sent", allowHint(target)))
 	case standing != flow.Stranger:
 	case target.Private():
 		// The question shows the address itself, so there is nothing more to learn by dialling.
@@ -40,7 +49,7 @@ func (j *judgement) otherHost(title string, k key, covers string) {
 	if k.detail != "" {
 		subject += " at the private address " + k.detail
 	}
-	hint := fmt.Sprintf("add %q to network.allow to reach it without a question", k.target.String())
+	hint := allowHint(k.target)
 	if j.rules.OtherHosts == HostsBlock {
 		j.deny(blocked(Network, "host_blocked", subject, "the host is not allowed", hint))
 		return

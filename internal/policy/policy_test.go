@@ -72,6 +72,8 @@ func TestDecisionsWithNothingRemembered(t *testing.T) {
 		{"a wildcard allows no private address", allow, flow.Facts{Target: at("a.corp.example"), Address: private}, "ask network"},
 		{"localhost can be named", allow, flow.Facts{Target: at("127.0.0.1")}, "allow"},
 		{"a registry read passes", Rules{OtherHosts: HostsBlock}, flow.Facts{Target: at("r.example"), Standing: flow.RegistryRead}, "allow"},
+		{"telemetry is refused without a question", Rules{}, flow.Facts{Target: at("t.example"), Standing: flow.Telemetry}, "deny telemetry"},
+		{"unless its host is allowed", allow, flow.Facts{Target: at("docs.example"), Standing: flow.Telemetry}, "allow"},
 		{"a provider passes", Rules{OtherHosts: HostsBlock}, flow.Facts{Target: at("m.example"), Standing: flow.ModelProvider}, "allow"},
 		{"a stranger's key at a provider asks", Rules{OtherHosts: HostsAllow}, foreign, "ask network"},
 		{"or is blocked", Rules{OtherHosts: HostsBlock}, foreign, "deny foreign_credential"},
