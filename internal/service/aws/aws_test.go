@@ -72,13 +72,13 @@ func TestUploadsAndStreamsAreNotOpened(t *testing.T) {
 
 func TestPastALimitOnlyABodyThatDecidesIsDestructive(t *testing.T) {
 	for name, body := range map[string]string{
-		"size":    `{"a":"` + strings.Repeat("a", 32<<20) + `"}`,
-		"nesting": strings.Repeat(`{"a":`, 300),
+		"size":    `{"TableName":"t","a":"` + strings.Repeat("a", 32<<20) + `"}`,
+		"nesting": `{"TableName":"t","a":` + strings.Repeat(`{"a":`, 300),
 	} {
 		if op := inspect(t, "POST", dynamoDB, body, "X-Amz-Target", "D.BatchWriteItem"); op.Effect != flow.Destructive || !errors.Is(op.Unread, flow.ErrTooLarge) {
 			t.Errorf("%s of a batch: %v, %v", name, op.Effect, op.Unread)
 		}
-		if op := inspect(t, "POST", dynamoDB, body, "X-Amz-Target", "D.PutItem"); op.Effect != flow.Write || !strings.Contains(op.Detail, "too large") {
+		if op := inspect(t, "POST", dynamoDB, body, "X-Amz-Target", "D.PutItem"); op.Effect != flow.Write || op.Summary != "dynamodb PutItem TableName=t" || !strings.Contains(op.Detail, "shown") {
 			t.Errorf("%s of a put: %v, %.100s", name, op.Effect, op.Detail)
 		}
 	}

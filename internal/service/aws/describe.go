@@ -2,7 +2,6 @@ package aws
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"drawbar/internal/plain"
@@ -20,19 +19,15 @@ const (
 // The ends of parameter names that say what a call acts on.
 var namingEnds = []string{
 	"name", "id", "arn", "identifier", "queueurl", "bucket", "cluster", "service", "task", "family", "repository", "domain",
-	"username", "database", "resource", "partnumber", "copy-source", "rename-source", "qualifier", "imagetag", "imagedigest", "publicip",
+	"database", "resource", "partnumber", "copy-source", "rename-source", "qualifier", "imagetag", "imagedigest", "publicip",
 }
 
 // An upload's id is long, and says nothing that its key does not.
 const uploadID = "uploadId"
 
 func (p parameter) isName() bool {
-	name := strings.ToLower(p.name)
-	ends := func(end string) bool {
-		return strings.HasSuffix(name, end) || strings.HasSuffix(strings.TrimSuffix(name, "s"), end)
-	}
 	return p.value != hidden && p.value != "{}" && p.name != uploadID &&
-		(p.name == "Key" && p.depth <= 2 || slices.ContainsFunc(namingEnds, ends))
+		(p.name == "Key" && p.depth <= 2 || endsInAny(strings.TrimSuffix(p.name, "s"), namingEnds...))
 }
 
 // names returns "Name=value" for the path's labels and for the least nested parameters that name something.
@@ -81,14 +76,14 @@ func (p *parameters) detail() string {
 	// In {"Name": "DB_PASSWORD", "Value": "…"} one member says that another is secret.
 	secretPairs := map[string]bool{}
 	for _, each := range p.shown {
-		if name := strings.ToLower(each.name); (strings.HasSuffix(name, "name") || strings.HasSuffix(name, "key")) && soundsSecret(each.value) {
+		if endsInAny(each.name, "name", "key") && soundsSecret(each.value) {
 			parent, _ := cutLast(each.place)
 			secretPairs[parent] = true
 		}
 	}
 	var text strings.Builder
 	for _, each := range p.shown {
-		if parent, _ := cutLast(each.place); secretPairs[parent] && strings.HasSuffix(strings.ToLower(each.name), "value") {
+		if parent, _ := cutLast(each.place); secretPairs[parent] && endsInAny(each.name, "value") {
 			each.value = hidden
 		}
 		text.WriteString(plain.Line(each.place) + " = " + strings.ReplaceAll(each.value, "\n", "\n    ") + "\n")

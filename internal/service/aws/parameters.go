@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 )
 
 const (
+	// A longer body that decides nothing is only shown in part, so that an upload stays streamed.
+	maxWhole      = 1 << 20
 	maxCauses     = 4
 	maxStatements = 100 // shown in a summary, which is cut sooner
 )
@@ -53,6 +56,9 @@ func (c *apiCall) parameters(r reading, withBody bool) *parameters {
 	case r.inForm || c.Length == 0:
 	case r.object || !withBody:
 		p.body = c.bodySize()
+	case c.Length > maxWhole && !p.decides():
+		p.body = fmt.Sprintf("(at most the start of a body of %d bytes is shown)", c.Length)
+		c.walkStart(&w)
 	default:
 		if err := c.walkBody(&w, p); err != nil {
 			p.err, p.body = err, call.NotShown(err)
@@ -81,8 +87,25 @@ func (c *apiCall) bodySize() string {
 	return fmt.Sprintf("(a body of %d bytes)", c.Length)
 }
 
+func (p *parameters) decides() bool { return p.op != nil && len(p.op.Rules) > 0 }
+
+func (c *apiCall) walkStart(w *walker) {
+	body, err := c.Body.Open()
+	if err != nil {
+		return
+	}
+	defer body.Close()
+	// A fault only ends what is shown, and there is one where the text is cut.
+	start, _ := io.ReadAll(io.LimitReader(body, call.MaxDetail/2))
+	if bytes.HasPrefix(start, []byte("{")) {
+		_ = w.json(start)
+	} else if bytes.HasPrefix(start, []byte("<")) {
+		_ = w.xml(start)
+	}
+}
+
 func (c *apiCall) walkBody(w *walker, p *parameters) error {
-	decides := p.op != nil && len(p.op.Rules) > 0
+	decides := p.decides()
 	inXML := p.op != nil && p.op.API.Speaks(catalog.RestXML)
 	inCBOR := strings.Contains(call.MediaType(c.Request), "cbor") && (p.op == nil || !isREST(p.op.API))
 	limit := int64(maxBody)

@@ -36,26 +36,29 @@ func (Service) Refuse(r *flow.Request, message string) flow.Reply {
 	case slices.Contains(apis, s3Only()[0]) && (len(apis) == 1 || !strings.HasPrefix(r.URL.Path, "/v20180820/")):
 		return xmlRefusal(s3Error, message)
 	case c.cborName() != "" && anySpeaks(apis, catalog.CBOR, catalog.JSON):
-		return cborRefusal("application/cbor", message)
+		return cborRefusal("application/cbor", errorHeaders(apis), message)
 	case targeted && mediaType == "application/x-amz-cbor-1.1": // Java's Kinesis client
-		return cborRefusal(mediaType, message)
+		return cborRefusal(mediaType, errorHeaders(apis), message)
 	case targeted:
 	case len(apis) == 1 && apis[0].Speaks(catalog.EC2):
 		return xmlRefusal(ec2Error, message)
 	case anySpeaks(apis, catalog.Query) && (c.atRoot() || !anySpeaks(apis, catalog.RestJSON)),
-		anySpeaks(apis, catalog.RestXML) && !(anySpeaks(apis, catalog.RestJSON) && strings.HasPrefix(r.URL.Path, "/S3Outposts/")):
+		anySpeaks(apis, catalog.RestXML) && !strings.HasPrefix(r.URL.Path, "/S3Outposts/"): // a JSON API on S3 Control's host
 		return xmlRefusal(queryError, message)
 	}
 	reply := flow.JSONReply(http.StatusForbidden, map[string]string{"__type": deniedType, "message": message})
-	if reply.Header = errorHeaders(); strings.HasPrefix(mediaType, "application/x-amz-json-") {
+	if reply.Header = errorHeaders(apis); strings.HasPrefix(mediaType, "application/x-amz-json-") {
 		reply.ContentType = mediaType
 	}
 	return reply
 }
 
-func errorHeaders() http.Header {
-	// The second is for SQS and CloudWatch, whose clients keep the query protocol's codes.
-	return http.Header{"X-Amzn-Errortype": {deniedType}, "X-Amzn-Query-Error": {"AccessDenied;Sender"}}
+func errorHeaders(apis []*catalog.API) http.Header {
+	header := http.Header{"X-Amzn-Errortype": {deniedType}}
+	if len(apis) == 1 && apis[0].Speaks(catalog.Query) { // clients of SQS and CloudWatch keep that protocol's codes
+		header.Set("X-Amzn-Query-Error", "AccessDenied;Sender")
+	}
+	return header
 }
 
 func xmlRefusal(layout, message string) flow.Reply {
@@ -64,12 +67,11 @@ func xmlRefusal(layout, message string) flow.Reply {
 	return flow.Reply{Status: http.StatusForbidden, ContentType: "text/xml", Body: fmt.Appendf([]byte(xml.Header), layout, escaped.String())}
 }
 
-func cborRefusal(mediaType, message string) flow.Reply {
+func cborRefusal(mediaType string, header http.Header, message string) flow.Reply {
 	body, _ := cbor.Marshal(struct { // two strings cannot fail
 		Type    string `cbor:"__type"`
 		Message string `cbor:"message"`
 	}{deniedType, strings.ToValidUTF8(message, "\uFFFD")})
-	header := errorHeaders()
 	header.Set("Smithy-Protocol", "rpc-v2-cbor")
 	return flow.Reply{Status: http.StatusForbidden, ContentType: mediaType, Header: header, Body: body}
 }

@@ -22,6 +22,7 @@ var unmodelled = []struct {
 	route       call.Route
 }{
 	{"bedrock-runtime", http.MethodPost, "openai/v1/chat/completions"},
+	{"cloudsearchdomain", http.MethodPost, "2013-01-01/search"},
 	{"cognito-idp", http.MethodGet, "*/.well-known/jwks.json|openid-configuration"},
 }
 
@@ -29,7 +30,7 @@ var unmodelled = []struct {
 func (c *apiCall) readREST(apis []*catalog.API, method string) (ops []flow.Operation) {
 	segments := call.EscapedSegments(c.URL)
 	for _, known := range unmodelled {
-		if known.api == apis[0].Name && known.method == method && known.route.Match(segments) && c.URL.RawQuery == "" {
+		if known.method == method && known.route.Match(segments) && c.URL.RawQuery == "" && slices.Contains(apis, catalog.Named(known.api)) {
 			return []flow.Operation{{Effect: flow.Read, Summary: c.line(known.api, method), Scope: known.api}}
 		}
 	}

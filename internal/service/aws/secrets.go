@@ -28,28 +28,55 @@ var (
 	})
 )
 
-var separators = strings.NewReplacer("-", "", "_", "")
-
-func soundsSecret(name string) bool {
-	if len(name) > maxName {
-		return true
+// secretsByInitial keeps soundsSecret cheap: it runs on every name of every parameter.
+var secretsByInitial = sync.OnceValue(func() *[256][]string {
+	var table [256][]string
+	for _, word := range secretWords {
+		table[word[0]] = append(table[word[0]], word)
 	}
-	name = separators.Replace(strings.ToLower(name))
-	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(name, word) })
+	return &table
+})
+
+// soundsSecret ignores case and punctuation.
+func soundsSecret(name string) bool {
+	letters := make([]byte, 0, 64)
+	for i := range len(name) {
+		if c := name[i] | 0x20; c >= 'a' && c <= 'z' {
+			letters = append(letters, c)
+		}
+	}
+	table := secretsByInitial()
+	for i, c := range letters {
+		for _, word := range table[c] {
+			if len(letters)-i >= len(word) && letters[i+1] == word[1] && string(letters[i:i+len(word)]) == word {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func endsInAny(name string, ends ...string) bool {
+	return slices.ContainsFunc(ends, func(end string) bool {
+		rest := len(name) - len(end)
+		return rest >= 0 && name[rest]|0x20 == end[0] && strings.EqualFold(name[rest:], end)
+	})
+}
+
+func isAny(name string, names ...string) bool {
+	return slices.ContainsFunc(names, func(each string) bool { return len(each) == len(name) && strings.EqualFold(each, name) })
 }
 
 // conceal returns a value as a person may see it. The models' own "sensitive"
 // mark is no guide: it also covers what must be judged, such as the commands of SendCommand.
 func (p *parameters) conceal(path []string, value string) string {
-	last := strings.ToLower(path[len(path)-1])
-	about := slices.ContainsFunc(aboutEnds, func(end string) bool { return strings.HasSuffix(last, end) })
-	inEnvironment := len(path) > 1 && slices.Contains(environments, strings.ToLower(path[len(path)-2])) &&
-		!slices.Contains([]string{"name", "type", "image", "computetype"}, last)
+	last := path[len(path)-1]
+	inEnvironment := len(path) > 1 && isAny(path[len(path)-2], environments...) && !isAny(last, "name", "type", "image", "computetype")
 	switch {
 	case value == "true" || value == "false" || value == "{}" || value == "":
 		return value
-	case inEnvironment, !about && slices.ContainsFunc(path, soundsSecret),
-		last == "value" && len(path) == 1 && p.op != nil && slices.Contains(secretValues, p.op.Name):
+	case inEnvironment, !endsInAny(last, aboutEnds...) && slices.ContainsFunc(path, soundsSecret),
+		isAny(last, "value") && len(path) == 1 && p.op != nil && slices.Contains(secretValues, p.op.Name):
 		return hidden
 	case len(value) > maxBase64 && strings.Trim(value, base64Alphabet) == "":
 		return fmt.Sprintf("(%d characters of base64)", len(value))
@@ -63,11 +90,5 @@ const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123
 
 // mayEmbedSecret spares most values the regular expression.
 func mayEmbedSecret(value string) bool {
-	if !strings.ContainsAny(value, `="@`) {
-		return false
-	}
-	lower := strings.ToLower(value)
-	return strings.Contains(lower, "://") && strings.Contains(lower, "@") ||
-		slices.ContainsFunc([]string{"signature", "token", "credential", "password", "secret", "apikey", "api_key"},
-			func(word string) bool { return strings.Contains(lower, word) })
+	return strings.Contains(value, "://") && strings.Contains(value, "@") || strings.ContainsAny(value, `="`) && soundsSecret(value)
 }

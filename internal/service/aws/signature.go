@@ -66,6 +66,4 @@ var envelope = []string{
 	"x-amz-trailer", "x-amz-decoded-content-length", "x-amz-sdk-checksum-algorithm",
 }
 
-func inEnvelope(name string) bool {
-	return slices.ContainsFunc(envelope, func(known string) bool { return len(known) == len(name) && strings.EqualFold(known, name) })
-}
+func inEnvelope(name string) bool { return isAny(name, envelope...) }

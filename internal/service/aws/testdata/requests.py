@@ -1,4 +1,4 @@
-"""Prints, as JSON lines, the request that botocore would send for each operation that it knows."""
+"""Prints, as JSON lines, the request that botocore would send for operations of each API. Arguments: REGION PER_API."""
 
 import base64
 import json
@@ -33,14 +33,15 @@ def catch(request, **_):
     raise Caught(request)
 
 
-def main(region):
+def main(region, per_api):
     session = botocore.session.get_session()
     config = botocore.config.Config(parameter_validation=False, retries={"max_attempts": 0})
     for api in session.get_available_services():
         client = session.create_client(api, region, aws_access_key_id="made-up", aws_secret_access_key="made-up", config=config)
         client.meta.events.register("before-send", catch)
         model = client.meta.service_model
-        for name in model.operation_names:
+        names = model.operation_names
+        for name in names[:: -(-len(names) // per_api)]:
             shape = model.operation_model(name).input_shape
             try:
                 client._make_api_call(name, sample(shape) if shape else {})
@@ -57,4 +58,4 @@ def main(region):
             }))
 
 
-main(sys.argv[1])
+main(sys.argv[1], int(sys.argv[2]))
