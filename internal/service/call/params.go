@@ -106,14 +106,27 @@ func (g *gatherer) body(r *flow.Request) error {
 	return nil
 }
 
+// form reads ";" both as part of a value and as a separator, since servers differ.
 func (g *gatherer) form(form string) error {
-	for pair := range strings.FieldsFuncSeq(form, isSeparator) {
-		name, value, _ := strings.Cut(pair, "=")
-		if err := g.add(strings.TrimSpace(unescape(name)), unescape(value)); err != nil {
+	for pair := range strings.FieldsFuncSeq(form, func(r rune) bool { return r == '&' }) {
+		if err := g.pair(pair); err != nil {
 			return err
+		}
+		if !strings.Contains(pair, ";") {
+			continue
+		}
+		for part := range strings.SplitSeq(pair, ";") {
+			if err := g.pair(part); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (g *gatherer) pair(pair string) error {
+	name, value, _ := strings.Cut(pair, "=")
+	return g.add(strings.TrimSpace(unescape(name)), unescape(value))
 }
 
 func (g *gatherer) json(content []byte) error {

@@ -48,7 +48,7 @@ func TestEveryEncodingGivesTheSameParamsAndShowsNoSecret(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	text := func() (text string) {
 		for range random.IntN(6) {
-			text += []string{"a", "&", ";", "=", `"`, `\`, "%", "+", " ", "é", "{", "]"}[random.IntN(12)]
+			text += []string{"a", "&", ";", "=", `"`, `\`, "%", "+", " ", "é", "{", "]", "\r\n"}[random.IntN(13)]
 		}
 		return text
 	}

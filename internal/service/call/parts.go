@@ -38,7 +38,7 @@ func readParts(r *flow.Request, limit int64, visit func(name, value string) erro
 	parts := multipart.NewReader(body, params["boundary"])
 	for left := limit; ; {
 		part, err := parts.NextRawPart()
-		if err == io.EOF { // a wrapped EOF is a form cut short
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a form cut short
 			return nil
 		}
 		if err != nil {

@@ -90,23 +90,15 @@ func (s secrets) detail(r *flow.Request) string {
 }
 
 func (s secrets) form(form string) string {
-	var shown strings.Builder
-	for form != "" {
-		end := strings.IndexFunc(form, isSeparator)
-		if end < 0 {
-			end = len(form)
-		}
-		pair := form[:end]
+	pairs := strings.Split(form, "&")
+	for i, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
 		value = unescape(value)
 		if safe := s.hide(unescape(name), value); safe != value {
-			pair = name + "=" + safe
+			pairs[i] = name + "=" + safe
 		}
-		next := min(end+1, len(form))
-		shown.WriteString(pair + form[end:next])
-		form = form[next:]
 	}
-	return shown.String()
+	return strings.Join(pairs, "&")
 }
 
 // json leaves what follows a fault, or the cut of a long body, as it is.
@@ -133,13 +125,13 @@ func (s secrets) json(content []byte) []byte {
 
 var (
 	jsonString = regexp.MustCompile(`^"(?:[^"\\]|\\.)*"`)
-	// A field's headers, its name among them, and the first line of its value.
-	partField = regexp.MustCompile(`(?im)^(content-disposition: form-data; name="([^"\r\n]*)"\r\n(?:[^\r\n]+\r\n)*\r\n)([^\r\n]*)`)
+	// A field's headers, its name among them, its value, and the start of the next boundary.
+	partField = regexp.MustCompile(`(?im)^(content-disposition: form-data; name="([^"\r\n]*)"\r\n(?:[^\r\n]+\r\n)*\r\n)((?s:.*?))(\r\n--|\z)`)
 )
 
 func (s secrets) parts(content []byte) []byte {
 	return partField.ReplaceAllFunc(content, func(field []byte) []byte {
 		match := partField.FindSubmatch(field)
-		return slices.Concat(match[1], []byte(s.hide(string(match[2]), string(match[3]))))
+		return slices.Concat(match[1], []byte(s.hide(string(match[2]), string(match[3]))), match[4])
 	})
 }

@@ -1,6 +1,7 @@
 package digitalocean_test
 
 import (
+	"net/http"
 	"testing"
 
 	"drawbar/internal/flow"
@@ -22,7 +23,7 @@ func TestRefusalIsTheAPIsOwnError(t *testing.T) {
 
 func FuzzInspect(f *testing.F) {
 	servicetest.Fuzz(f, service, func(t *testing.T, r *flow.Request, ops []flow.Operation) {
-		if ops[0].Scope == "" || r.Method == "DELETE" && ops[0].Effect == flow.Read {
+		if ops[0].Scope == "" || r.Method == http.MethodDelete && ops[0].Effect == flow.Read {
 			t.Errorf("%s covers the whole host, or deletes as a read: %+v", r.Line(), ops)
 		}
 	})
