@@ -118,7 +118,9 @@ func TestAllowingAnLFSUploadOnceLeavesThePushToBeAsked(t *testing.T) {
 		uploads++
 		u.host("drawbar approvals allow " + asked.ID)
 	}
-	t.Logf("the upload took %d prompts", uploads)
+	if uploads != 1 {
+		t.Errorf("the upload took %d prompts", uploads)
+	}
 	contains(t, asked.Questions[0].Operation, "push 1 commit to main in acme/shop")
 	lacks(t, u.pushed(), "assets")
 	if store.count() != lfsFiles {

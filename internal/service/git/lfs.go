@@ -56,7 +56,9 @@ func lfsDownload(repo repository) flow.Operation {
 
 // lfsUpload is the same for a batch and each of its transfers, which are one action.
 func lfsUpload(repo repository) flow.Operation {
-	return repo.operation(flow.Write, "upload LFS objects to "+repo.name)
+	op := repo.operation(flow.Write, "upload LFS objects to "+repo.name)
+	op.Series = "this LFS upload" // but not the push: the upload does not show which refs will move
+	return op
 }
 
 func inspectBatch(r *flow.Request, repo repository) flow.Operation {
