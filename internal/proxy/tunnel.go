@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"syscall"
 	"time"
 
 	"drawbar/internal/flow"
@@ -75,13 +76,18 @@ func (s *Server) intercept(t *tunnel) {
 	conn, err := s.unwrap(t)
 	if err != nil {
 		_ = t.Close()
-		if !errors.Is(err, io.EOF) && s.stopping.Err() == nil {
+		if !hungUp(err) && s.stopping.Err() == nil {
 			s.options.Rejected(t.target.Addr(), err)
 		}
 		return
 	}
 	_ = t.SetDeadline(time.Time{})
 	s.tunnels.give(conn)
+}
+
+// hungUp reports whether the client simply left, as programs do when they exit.
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
 const tlsHandshakeRecord = 0x16
