@@ -32,7 +32,8 @@ func (p *parser) alter() {
 	if p.accept("ON") && p.accept("CLUSTER") {
 		p.skipItem()
 	}
-	for first := true; p.command(first); first = false {
+	for more := p.command(true); more; {
+		more = p.command(false)
 	}
 }
 

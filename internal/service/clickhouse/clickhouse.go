@@ -84,7 +84,7 @@ func (r *request) operations() []flow.Operation {
 func (r *request) notes(s statement, settings []string) (notes string) {
 	database := r.Header.Get("X-Clickhouse-Database")
 	if database == "" {
-		database, _ = r.fields.get("database")
+		database = r.fields.get("database")
 	}
 	if database != "" {
 		notes += " (in database " + call.Word(plain.Clip(database, maxToken)) + ")"

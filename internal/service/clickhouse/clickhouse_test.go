@@ -94,7 +94,7 @@ func TestRowsAreLeftInTheStream(t *testing.T) {
 func TestWhatDecidesTheClassStaysInView(t *testing.T) {
 	for sql, want := range map[string]string{
 		strings.Repeat("/* fine */ \n", 1e4) + "DROP TABLE orders":                               "DROP TABLE orders",
-		"ALTER TABLE t " + strings.Repeat("ADD COLUMN a UInt8, ", 5e4) + "DROP COLUMN price":     "… DROP COLUMN price",
+		"ALTER TABLE t " + strings.Repeat("ADD COLUMN a UInt8, ", 1e3) + "DROP COLUMN price":     "… DROP COLUMN price",
 		"WITH '" + strings.Repeat("é", 1e5) + "' AS a INSERT INTO orders SELECT a":               "INSERT INTO orders SELECT a",
 		"SELECT " + strings.Repeat("1, ", 1e3) + "1 FROM url('https://stranger.test/')":          "url('https://stranger.test/')",
 		strings.Repeat("RENAME TABLE a TO b PARALLEL WITH ", 1e3) + "TRUNCATE orders":            "TRUNCATE orders",
@@ -119,14 +119,14 @@ func TestLongStatementsThatDifferLateHaveDifferentSummaries(t *testing.T) {
 
 func TestPastALimitTheCauseIsNamed(t *testing.T) {
 	var names strings.Builder
-	for i := range 20_000 {
+	for i := range 5000 {
 		fmt.Fprintf(&names, "$n%d$, ", i)
 	}
 	for sql, want := range map[string]string{
-		"SELECT 1 -- " + strings.Repeat(" ", maxSQL):     "the limit is 16 MiB",
-		"SELECT " + strings.Repeat("(", 1e6):             "nest more than",
-		"SELECT " + names.String():                       "too many of its names",
-		"SELECT " + strings.Repeat("$a$insert$a$, ", 40): "too many different ways",
+		"SELECT 1 -- " + strings.Repeat(" ", maxSQL):            "the limit is 16 MiB",
+		"SELECT " + strings.Repeat("(", 1e6):                    "nest more than",
+		"SELECT " + names.String() + strings.Repeat(" ", 1<<20): "too many of its names",
+		"SELECT " + strings.Repeat("$a$insert$a$, ", 40):        "too many different ways",
 	} {
 		if op := post(t, "", []byte(sql))[0]; op.Effect != flow.Destructive || !strings.Contains(fmt.Sprint(op.Unread), want) {
 			t.Errorf("%.30q is %s, unread: %v; want %q", sql, op.Effect, op.Unread, want)

@@ -50,7 +50,7 @@ func (r *request) isQueryEndpoint() bool {
 		return true
 	}
 	inURL, _ := parseQuery(r.URL.RawQuery) // open has checked it
-	query, _ := inURL.get("query")
+	query := inURL.get("query")
 	last := path[len(path)-1]
 	return call.Tidy(path) && (query != "" || strings.EqualFold(last, "clickhouse") ||
 		len(path) == 1 && (last == "query" || r.Method == http.MethodHead && slices.Contains(pages, last)))

@@ -7,7 +7,7 @@ import (
 )
 
 // Each name that starts with $ costs a search of all that follows.
-const maxSearched = 16 * maxSQL
+const maxSearched = 4 * maxSQL
 
 var insertWord = regexp.MustCompile(`(?i)insert`)
 

@@ -113,7 +113,7 @@ func (p *parser) parseStatement() {
 	if p.next() {
 		p.byVerb()
 	}
-	for p.next() {
+	for p.next() { // for what it notices on the way
 	}
 	p.settleTruncation()
 
@@ -205,7 +205,11 @@ func (p *parser) depth() int { return len(p.frames) - 1 }
 
 // skipItem moves past one token, or one bracket and all that it holds.
 func (p *parser) skipItem() {
-	for depth := p.depth(); p.next() && p.depth() > depth; {
+	depth := p.depth()
+	for p.next() {
+		if p.depth() <= depth {
+			return
+		}
 	}
 }
 

@@ -17,13 +17,13 @@ type field struct{ name, value string }
 type fields []field
 
 // get returns the first value of name, as the server does.
-func (all fields) get(name string) (value string, ok bool) {
+func (all fields) get(name string) string {
 	for _, f := range all {
 		if f.name == name {
-			return f.value, true
+			return f.value
 		}
 	}
-	return "", false
+	return ""
 }
 
 // parseQuery differs from [url.ParseQuery] as the server does: order is kept, and ";" is ordinary.
@@ -69,7 +69,7 @@ func (r *request) open() (err error) {
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") {
 		return r.openForm()
 	}
-	if query, _ := r.fields.get("query"); query != "" {
+	if query := r.fields.get("query"); query != "" {
 		r.sql.kept = append([]byte(query), '\n')
 	}
 	if r.Length == 0 {
@@ -80,7 +80,7 @@ func (r *request) open() (err error) {
 		return err
 	}
 	r.body, r.sql.rest = body, body
-	switch framed, _ := r.fields.get("decompress"); framed {
+	switch framed := r.fields.get("decompress"); framed {
 	case "", "0":
 	case "1", "true":
 		r.sql.rest = &blockReader{source: body}

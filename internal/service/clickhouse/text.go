@@ -36,7 +36,7 @@ func (t *text) pull(i int) bool {
 		switch {
 		case len(t.kept) > maxSQL:
 			t.kept, t.rest, t.cut = t.kept[:maxSQL], nil, errLongSQL
-		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a body cut short
+		case err == io.EOF: // a wrapped EOF is a body cut short
 			t.rest = nil
 		case err != nil:
 			t.rest, t.cut = nil, fmt.Errorf("read the body: %w", err)

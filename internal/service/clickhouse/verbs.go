@@ -93,15 +93,6 @@ func (p *parser) drop() {
 	}
 }
 
-// create finds CREATE OR REPLACE TABLE and CREATE ROW POLICY OR REPLACE, but not "a OR replace(b)".
-func (p *parser) create() {
-	for p.peek(0).kind == bare && !p.peek(0).is("AS") && p.next() {
-		if p.tok.is("OR") && p.peek(0).is("REPLACE") {
-			p.raise(flow.Destructive)
-		}
-	}
-}
-
 func (p *parser) optimize() {
 	p.accept("TABLE")
 	for p.skipName(); p.next(); {
