@@ -82,6 +82,7 @@ func (p *parameters) detail() string {
 		}
 	}
 	var text strings.Builder
+	text.Grow(p.size + len(p.body))
 	for _, each := range p.shown {
 		if parent, _ := cutLast(each.place); secretPairs[parent] && endsInAny(each.name, "value") {
 			each.value = hidden

@@ -49,6 +49,9 @@ type parameter struct {
 func (c *apiCall) parameters(r reading, withBody bool) *parameters {
 	p := &parameters{op: r.op, effect: flow.Read, labels: r.labels}
 	w := walker{visit: p.add}
+	if withBody {
+		w.path, w.place, p.shown = make([]string, 0, 8), make([]byte, 0, 128), make([]parameter, 0, 8)
+	}
 	w.form(c.query)
 	w.form(r.posted)
 	w.form(c.amzHeaders())

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"drawbar/internal/flowtest"
 	"drawbar/internal/service/aws"
 	"drawbar/internal/service/aws/catalog"
+	"drawbar/internal/service/servicetest"
 )
 
 var (
@@ -34,13 +37,39 @@ var elsewhere = []string{
 	"apigatewaymanagementapi", "cloudsearchdomain", "neptune-graph", "signin", "timestream-query", "timestream-write", "WriteGetObjectResponse",
 }
 
-func TestRequestsBuiltByBotocoreAreNamedRightly(t *testing.T) {
+func python(t *testing.T, args ...string) *exec.Cmd {
 	moto, err := exec.LookPath("moto_server") // the Python beside it has botocore
 	if err != nil {
 		t.Fatal(err)
 	}
+	return exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(moto), "python"), args...)
+}
+
+func TestBotocoreReadsTheRefusalsThatMotoCannotShow(t *testing.T) {
+	server := httptest.NewServer(&servicetest.Guard{Service: aws.Service{}, Next: http.NotFoundHandler()})
+	defer server.Close()
+	output, err := python(t, "-c", `
+import sys, botocore.config, botocore.exceptions, botocore.session
+config = botocore.config.Config(parameter_validation=False)
+for api, name, params in [
+    ("eventbridgev2", "DeleteEventBus", {}), ("lambda", "DeleteFunction", {"FunctionName": "f"}), ("cloudfront", "DeleteDistribution", {"Id": "d"}),
+    ("ses", "DeleteIdentity", {}), ("sesv2", "DeleteEmailIdentity", {"EmailIdentity": "a"}), ("sdb", "DeleteDomain", {}),
+]:
+    client = botocore.session.get_session().create_client(
+        api, "us-east-1", endpoint_url=sys.argv[1], aws_access_key_id="made-up", aws_secret_access_key="made-up", config=config)
+    try:
+        client._make_api_call(name, params)
+    except botocore.exceptions.ClientError as error:
+        print(error)
+`, server.URL).CombinedOutput()
+	if err != nil || strings.Count(string(output), "(AccessDenied") != 6 || strings.Count(string(output), servicetest.Refusal) != 6 {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
+func TestRequestsBuiltByBotocoreAreNamedRightly(t *testing.T) {
 	var complaints bytes.Buffer
-	command := exec.CommandContext(t.Context(), filepath.Join(filepath.Dir(moto), "python"), "testdata/requests.py", *region, *perAPI)
+	command := python(t, "testdata/requests.py", *region, *perAPI)
 	command.Stderr = &complaints
 	output, err := command.Output()
 	if err != nil {

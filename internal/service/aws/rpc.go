@@ -126,7 +126,7 @@ func (c *apiCall) named(apis []*catalog.API, name string, preferred func(*catalo
 	}
 	if r.op == nil {
 		api := apis[max(slices.IndexFunc(apis, preferred), 0)]
-		r.op = &catalog.Operation{API: api, Name: call.Word(name), Effect: catalog.Guess(name)}
+		r.op = &catalog.Operation{API: api, Name: shortWord(name), Effect: catalog.Guess(name)}
 		r.note = notInTable
 	}
 	return c.judge(r)
