@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 )
 
 const (
@@ -59,6 +60,8 @@ func decoder(r io.Reader, coding string) (io.ReadCloser, error) {
 		return zlib.NewReader(r)
 	case "br":
 		return io.NopCloser(brotli.NewReader(r)), nil
+	case "lz4": // not a registered coding, but ClickHouse's clients send it
+		return io.NopCloser(lz4.NewReader(r)), nil
 	case "zstd":
 		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {
@@ -82,4 +85,4 @@ func (d *decoded) Close() error {
 	return nil
 }
 
-var errUnknownCoding = errors.New("it is not gzip, deflate, br or zstd")
+var errUnknownCoding = errors.New("it is not gzip, deflate, br, zstd or lz4")

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 
 	"drawbar/internal/flow"
 )
@@ -31,6 +32,8 @@ func encode(t *testing.T, coding string, content []byte) []byte {
 		w = zlib.NewWriter(&out)
 	case "br":
 		w = brotli.NewWriterLevel(&out, 1)
+	case "lz4":
+		w = lz4.NewWriter(&out)
 	case "zstd":
 		w, _ = zstd.NewWriter(&out)
 	}
@@ -44,7 +47,7 @@ func encoded(sent []byte, coding string) *Spool {
 	return NewSpool(bytes.NewReader(sent), int64(len(sent)), http.Header{"Content-Encoding": {coding}}, "")
 }
 
-var everyCoding = []string{"gzip", "deflate", "br", "zstd"}
+var everyCoding = []string{"gzip", "deflate", "br", "zstd", "lz4"}
 
 func TestInspectorsSeeTheDecodedBodyAndTheServerGetsTheOriginal(t *testing.T) {
 	content := []byte(strings.Repeat("some text ", 1000))
