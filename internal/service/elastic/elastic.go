@@ -28,7 +28,7 @@ func hosted(host string) bool {
 	if strings.HasSuffix(host, ".aoss.amazonaws.com") {
 		return true
 	}
-	if !strings.Contains(host, ".es.") {
+	if !strings.Contains(host, ".es.") && !strings.Contains(host, ".aos.") {
 		return false
 	}
 	for _, domain := range [...]string{".es.amazonaws.com", ".on.aws", ".es.io", ".found.io", ".elastic-cloud.com", ".elastic.cloud"} {
