@@ -61,9 +61,10 @@ func loadText(src Source, text []byte) (*loader, error) {
 
 // A loader applies tables to settings, each over what came before.
 type loader struct {
-	settings  *Settings
-	dir, home string
-	caFiles   []caFile // read last, once it is known which list counts
+	settings   *Settings
+	dir, home  string
+	caFiles    []caFile // read last, once it is known which list counts
+	judgeTable *value   // the innermost that applies
 
 	root, allowList *value // where an edit can add a host
 }
@@ -80,6 +81,9 @@ func (l *loader) load(text []byte, workspace string) error {
 		return err
 	}
 	if err := l.applyOverrides(overrides, workspace); err != nil {
+		return err
+	}
+	if err := l.checkJudge(); err != nil {
 		return err
 	}
 	slices.Sort(l.settings.Unenforced)

@@ -85,6 +85,13 @@ const everySetting = `# Réglages
 on_detection = "Withhold"
 tool_results = false
 rules_files = false
+model = "Built-in"
+models = { rules = "acme/guard@refs/pr/1", tool_result = "./guard", tool_description = "OFF" }
+runtime = "~/libonnxruntime.so"
+coreml = true
+budget = "500ms"
+debug = true
+judge = { url = "https://judge.example/v1", model = "small", key_env = "JUDGE_KEY" }
 
 [guardrails]
 default = "read-only"
@@ -142,6 +149,11 @@ func TestEverySettingIsRead(t *testing.T) {
 			Modes:     map[string]policy.Mode{"git": policy.ModeOff},
 			Endpoints: []policy.Endpoint{{Host: flow.HostPattern{Host: "db.corp.example", Port: 8443}, Service: "clickhouse", Mode: policy.ModeAsk}},
 			Allow:     flow.Hosts{{Host: "docs.example.com"}, {Host: "corp.example", Wildcard: true}, {Host: "::1", Port: 80}},
+		},
+		Detect: Detect{
+			Model: ModelBuiltin, Runtime: h.path("libonnxruntime.so"), CoreML: true, Budget: time.Second / 2, Debug: true,
+			Models: map[flow.Surface]Model{flow.Rules: "acme/guard@refs/pr/1", flow.ToolResult: Model(h.path("conf/guard")), flow.ToolDescription: ModelOff},
+			Judge:  Judge{URL: "https://judge.example/v1", Model: "small", KeyEnv: "JUDGE_KEY"},
 		},
 		ConnectTo: []Route{{From: flow.HostPattern{Host: "api.example", Port: 443}, To: "[::1]:8443"}},
 		Proxy:     got.Proxy, NoProxy: ".corp.example,10.0.0.0/8", ConsentTimeout: 90 * time.Second,

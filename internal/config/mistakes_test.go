@@ -56,6 +56,10 @@ func TestAnErrorNeverRepeatsASecret(t *testing.T) {
 		`network.proxy = ["http://ana:hunter2@proxy"]`,
 		`network.prxy = "http://ana:hunter2@proxy"`,
 		`network.allow = ["https://ana:hunter2@host"]`,
+		`detect.judge.url = "https://ana:hunter2@host/v1"`,
+		`detect.judge.url = "host/v1?key=hunter2"`,
+		`detect.judge.key_env = "sk-hunter2"`,
+		`detect.model = "https://ana:hunter2@hub.example/acme/guard"`,
 		`sandbox.env = ["TOKEN=hunter2"]`,
 	} {
 		if _, err := h.tryLoad(t, content, ""); err == nil || strings.Contains(err.Error(), "hunter2") {

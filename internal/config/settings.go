@@ -18,6 +18,7 @@ type Settings struct {
 	Rules           policy.Rules
 	ScanToolResults bool
 	ScanRulesFiles  bool
+	Detect          Detect
 	ExtraCA         []*x509.Certificate
 	ConnectTo       []Route // the first that matches counts
 	// Proxy is a company proxy, to use in place of the host's HTTPS_PROXY. It may
@@ -64,6 +65,7 @@ func Defaults() *Settings {
 		},
 		ScanToolResults: true,
 		ScanRulesFiles:  true,
+		Detect:          Detect{Budget: 10 * time.Second},
 		ConsentTimeout:  120 * time.Second,
 	}
 }

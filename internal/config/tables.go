@@ -36,11 +36,11 @@ type table struct {
 func (l *loader) tables() []table {
 	s := l.settings
 	return []table{
-		{key: "detect", header: "[detect]", fields: []field{
+		{key: "detect", header: "[detect]", fields: append([]field{
 			{"on_detection", into(&s.Rules.OnDetection, oneOf(policy.DetectLog, policy.DetectAsk, policy.DetectWithhold, policy.DetectBlock))},
 			{"tool_results", into(&s.ScanToolResults, boolean)},
 			{"rules_files", into(&s.ScanRulesFiles, boolean)},
-		}},
+		}, l.detectFields()...)},
 		{key: "guardrails", header: "[guardrails]", fields: guardrailFields(&s.Rules)},
 		{key: "endpoint", header: "[[endpoint]]", fields: endpointFields(new(policy.Endpoint)), set: l.setEndpoints},
 		{key: "network", header: "[network]", fields: []field{

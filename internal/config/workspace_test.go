@@ -77,3 +77,24 @@ func TestAWorkspaceThatCannotBeFoundDoesNotEscapeItsSettings(t *testing.T) {
 	_, err := Load(Source{File: h.path("config.toml"), Workspace: h.path("src/shop"), Home: string(h)})
 	wantError(t, err, "find the settings for workspace")
 }
+
+func TestAWorkspaceChangesOneModelAndKeepsTheJudgesKeyFromAnotherEndpoint(t *testing.T) {
+	const content = `
+[detect]
+models = { rules = "acme/guard", tool_result = "builtin" }
+judge = { url = "https://judge.example/v1", model = "small", key_env = "JUDGE_KEY" }
+[workspace."~/larger".detect]
+models.rules = "off"
+judge.model = "large"
+[workspace."~/local".detect]
+judge.url = "http://localhost:8080/v1"
+[workspace."~/private".detect]
+judge.url = ""
+`
+	h := newHome(t)
+	larger := h.load(t, content, "larger").Detect
+	want(t, larger.Models, "map[rules:off tool_result:builtin]")
+	want(t, larger.Judge, "{https://judge.example/v1 large JUDGE_KEY}")
+	want(t, h.load(t, content, "local").Detect.Judge, "{http://localhost:8080/v1 small }")
+	want(t, h.load(t, content, "private").Detect.Judge.URL, "")
+}
