@@ -69,6 +69,9 @@ func WorkspaceOf(dir, home string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the workspace of %q: %w", dir, err)
 	}
+	if !filepath.IsAbs(home) {
+		return "", fmt.Errorf("find the workspace of %q: HOME is not set to an absolute path\nhint: set HOME to your home folder", dir)
+	}
 	if resolved, err := realFolder(home); err == nil {
 		home = resolved
 	}

@@ -2,14 +2,11 @@ package protect
 
 import (
 	"crypto/sha256"
-	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -28,6 +25,7 @@ type survey struct {
 	roots        []string // the workspace first
 	limits, left limits
 	visited      map[visit]bool
+	ahead        map[string]listing
 
 	records   map[string]record
 	mounts    map[string]treatment
@@ -50,7 +48,7 @@ type record struct {
 
 func newSurvey(roots []string, budget limits) *survey {
 	return &survey{
-		roots: roots, limits: budget, left: budget,
+		roots: roots, limits: budget, left: budget, ahead: map[string]listing{},
 		visited: map[visit]bool{}, records: map[string]record{}, mounts: map[string]treatment{}, unread: map[string]bool{},
 	}
 }
@@ -73,6 +71,7 @@ func (s *survey) run() {
 			dependencies = append(dependencies, folder)
 			continue
 		}
+		s.readAhead(queue)
 		for _, entry := range s.search(folder, readOnly) {
 			// The project may be on a file system that ignores case.
 			switch name := strings.ToLower(entry.Name()); {
@@ -86,6 +85,7 @@ func (s *survey) run() {
 		}
 	}
 	for queue := dependencies; len(queue) > 0; queue = queue[1:] {
+		s.readAhead(queue)
 		for _, entry := range s.search(queue[0], watch) {
 			if entry.IsDir() {
 				queue = append(queue, filepath.Join(queue[0], entry.Name()))
@@ -127,30 +127,6 @@ func (s *survey) sharedFolder(folder string, written map[string]bool) (search []
 		}
 	}
 	return search
-}
-
-func (s *survey) list(folder string) []fs.DirEntry {
-	if s.left.entries <= 0 {
-		s.cutShort = true
-		return nil
-	}
-	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	var entries []fs.DirEntry
-	if err == nil {
-		defer dir.Close()
-		for err == nil && s.left.entries > 0 {
-			var more []fs.DirEntry
-			more, err = dir.ReadDir(1024)
-			entries, s.left.entries = append(entries, more...), s.left.entries-len(more)
-		}
-	}
-	if err == nil {
-		s.cutShort = true
-	} else if !errors.Is(err, io.EOF) && !missing(err) {
-		s.unread[folder] = true
-	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries
 }
 
 func (s *survey) writable(path string) bool {

@@ -117,6 +117,9 @@ func TestTheWorkspaceIsTheWorkTreeButNeverHome(t *testing.T) {
 			t.Errorf("WorkspaceOf(%q) = %q, %v", dir, got, err)
 		}
 	}
+	if _, err := WorkspaceOf(filepath.Join(p.home, "app"), ""); err == nil || !strings.Contains(err.Error(), "HOME is not set") {
+		t.Errorf("with no HOME: %v", err)
+	}
 }
 
 func TestEverydayGitWorksInside(t *testing.T) {

@@ -110,12 +110,11 @@ func (p *planner) tooWide(path string, kind layerKind) string {
 }
 
 func (p *planner) addWritable(spec Spec) error {
-	why := p.tooWide(p.workspace, writableLayer)
-	if why == "" && withinAny(p.workspace, p.hidden) {
-		why = "it lies within Drawbar's own files"
-	}
-	if why != "" {
+	if why := p.tooWide(p.workspace, writableLayer); why != "" {
 		return fmt.Errorf("refusing %q as the workspace: %s\nhint: change to the project's own folder and run again", spec.Workspace, why)
+	}
+	if withinAny(p.workspace, p.hidden) {
+		return fmt.Errorf("refusing %q as the workspace: it lies within Drawbar's own files\nhint: give Drawbar a folder of its own in DRAWBAR_HOME", spec.Workspace)
 	}
 	p.Layers[p.workspace] = layer{Kind: writableLayer, Source: p.workspace}
 	p.aliases[spec.Workspace] = p.workspace
@@ -186,6 +185,8 @@ func (p *planner) addFiles(spec Spec) error {
 }
 
 func (p *planner) addGuards(spec Spec) error {
+	secrets := make(chan []string, 1)
+	go func() { secrets <- systemSecrets() }() // while the workspace is searched
 	protected := slices.Clone(spec.Protected)
 	for _, path := range spec.Hidden {
 		_, links := resolve(path, hostLink) // these could be turned to the agent's own files
@@ -212,7 +213,7 @@ func (p *planner) addGuards(spec Spec) error {
 	for _, path := range sockets {
 		p.hide(path)
 	}
-	for _, path := range systemSecrets() {
+	for _, path := range <-secrets {
 		if p.Layers.kindAt(path) == readOnlyLayer {
 			p.hide(path)
 		}

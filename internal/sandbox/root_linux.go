@@ -157,6 +157,12 @@ func (l layers) makeLink(target, path string) error {
 
 // mountPoint opens path one name at a time, making what is missing.
 func (l layers) mountPoint(path string, wantDir bool) (int, error) {
+	if fd, err := locate(unix.AT_FDCWD, path); err == nil { // as for each of the hundreds of links in /etc
+		if kind, _ := typeOf(fd); wantDir && kind == unix.S_IFDIR {
+			return fd, nil
+		}
+		_ = unix.Close(fd)
+	}
 	fd, err := locate(unix.AT_FDCWD, "/")
 	at := "/"
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
