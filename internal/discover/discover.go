@@ -33,6 +33,10 @@ type Found struct {
 	Endpoints   []policy.Endpoint
 	Trust       []Trust
 	Problems    []string // for the person; safe to print
+	// LocalRegistries are the loopback ports on which the user's tools expect a mirror.
+	LocalRegistries flow.Hosts
+
+	claudeApproved bool // the user has told Claude Code to use the API key
 
 	telemetry []Provider
 	forges    []forge
@@ -53,6 +57,7 @@ func Find(h Host, extra []Extra) *Found {
 	f.findGitHub(h)
 	f.findClusters(h)
 	f.findContainerRegistries(h)
+	f.findLocalRegistries(h)
 	f.findExtra(h, extra)
 	return f
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
@@ -12,9 +13,9 @@ import (
 )
 
 // findModels finds model providers and their keys, in the environment and in the
-// user's own settings for Claude Code and Codex.
+// user's own settings for Claude Code, Codex and Gemini CLI.
 func (f *Found) findModels(h Host) {
-	claude := f.claudeEnv(h)
+	claude, gemini := f.claudeEnv(h), f.geminiEnv(h)
 	// A key goes where the user's own client would send it.
 	bases := map[string][]base{}
 	for _, v := range vendors {
@@ -56,8 +57,14 @@ func (f *Found) findModels(h Host) {
 	for _, name := range slices.Sorted(maps.Keys(credentials)) {
 		c := credentials[name]
 		c.Name, c.Env = name, []string{name}
-		f.add(c, cmp.Or(claude[name], h.Getenv(name))) // Claude Code prefers its settings too
+		key := cmp.Or(claude[name], h.Getenv(name), gemini[name]) // in the agents' own order
+		if f.add(c, key) && name == claudeKey {
+			f.claudeApproved = claudeApproves(h, strings.TrimSpace(key))
+		}
 	}
+	stored := credentials["CODEX_API_KEY"]
+	stored.Name = codexLogin
+	f.add(stored, f.storedCodexKey(h))
 }
 
 // addBase makes a base URL a provider, and one of the hosts of each key.

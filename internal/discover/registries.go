@@ -33,7 +33,7 @@ func NewRegistries(h Host) *Registries {
 	return &Registries{answers: sync.OnceValue(func() []*answer {
 		var answers []*answer
 		// The quickest come first, so that a match does not wait for the rest.
-		for _, ask := range []func(Host) []registry{askCargo, askGo, askNPM, askPip} {
+		for _, ask := range []func(Host) []registry{askVariables, askCargo, askGo, askNPM, askPip} {
 			a := &answer{ready: make(chan struct{})}
 			answers = append(answers, a)
 			go func() {

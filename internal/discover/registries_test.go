@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,5 +80,30 @@ func TestToolsAreAskedOnceAndOnlyWhenNeeded(t *testing.T) {
 	registries.Reads(gone, read) // a client that hangs up spoils nothing for the next
 	if !registries.Reads(t.Context(), read) || asked() != "asked\n" {
 		t.Errorf("not a read, or asked %q", asked())
+	}
+}
+
+func TestVariablesNameTheRegistriesOfUVAndYarn(t *testing.T) {
+	checkReads(t, newHost(t, nil, "UV_INDEX=corp=https://one.example/py/simple https://two.example/simple", "YARN_REGISTRY=https://yarn.example/js"), map[string]bool{
+		"GET https://one.example/py/files/a.whl": true,
+		"GET https://two.example/simple/a/":      true,
+		"GET https://yarn.example/js/a":          true,
+		"GET https://one.example/admin":          false,
+		"PUT https://yarn.example/js/a":          false,
+	})
+}
+
+func TestMirrorsOnLoopbackAreFoundWithoutRunningATool(t *testing.T) {
+	f := Find(newHost(t, map[string]string{
+		".npmrc":               "\ufeffregistry=http://me:pw@localhost:4873/\r\n;registry=http://localhost:1\r\nhttps-proxy=http://localhost:2\r\n@a:registry=https://far.example:3",
+		".config/pip/pip.conf": "[global]\nextra-index-url =\n  http://127.0.0.1:3141/root/+simple/",
+		"shop/.npmrc":          "registry=http://localhost:4",
+	}, "GOPROXY=http://[::1]:3000,direct", "OTHER_URL=http://localhost:5"), nil)
+	var ports []uint16
+	for _, pattern := range f.LocalRegistries {
+		ports = append(ports, pattern.Port)
+	}
+	if slices.Sort(ports); !slices.Equal(ports, []uint16{3000, 3141, 4873}) {
+		t.Errorf("found %v", f.LocalRegistries)
 	}
 }

@@ -23,6 +23,18 @@ func askJSON(h Host, env []string, name string, args ...string) map[string]strin
 	return texts
 }
 
+// askVariables reads the variables of uv, Yarn and Corepack, which reach the sandbox.
+func askVariables(h Host) []registry {
+	var indexes []string
+	for _, name := range []string{"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"} {
+		for index := range strings.FieldsSeq(h.Getenv(name)) {
+			indexes = append(indexes, indexName.ReplaceAllString(index, ""))
+		}
+	}
+	return append(pythonIndexes(indexes...),
+		registriesAt(h.Getenv("YARN_REGISTRY"), h.Getenv("YARN_NPM_REGISTRY_SERVER"), h.Getenv("COREPACK_NPM_REGISTRY"))...)
+}
+
 func askNPM(h Host) []registry {
 	var registries []registry
 	quiet := []string{"npm_config_update_notifier=false", "npm_config_logs_dir=" + os.DevNull}
@@ -57,14 +69,18 @@ func askGo(h Host) []registry {
 
 // runPip starts pip without Python's usual start-up, which reads .pth files. After
 // `pip install -e .` those lead into the project, and its sitecustomize.py would run on the host.
-const runPip = `import runpy, site, sys
+// A Python without pip, such as Debian's, still has the wheel that it gives to virtual environments.
+const runPip = `import glob, os, runpy, site, sys, sysconfig
 sys.path += [site.getusersitepackages(), *site.getsitepackages()]
+for wheels in sysconfig.get_config_var("WHEEL_PKG_DIR"), os.path.dirname(os.__file__) + "/ensurepip/_bundled":
+    sys.path += glob.glob(glob.escape(wheels) + "/pip-*.whl") if wheels else []
 runpy.run_module("pip", run_name="__main__", alter_sys=True)`
 
 var (
 	pipDefault  = regexp.MustCompile(`(?s)--index-url <url>.*?\(default\s+(\S+?)\)`)
 	pipSetting  = regexp.MustCompile(`(?m)^(?:global|install|download|:env:)\.(?:extra-)?index-url=['"](.*)['"]\r?$`)
 	simpleIndex = regexp.MustCompile(`/\+?simple$`)
+	indexName   = regexp.MustCompile(`^[\w.-]+=`)
 )
 
 func askPip(h Host) []registry {
@@ -82,8 +98,13 @@ func askPip(h Host) []registry {
 
 	var registries []registry
 	for _, match := range append(pipDefault.FindAllStringSubmatch(help, 1), pipSetting.FindAllStringSubmatch(settings, -1)...) {
-		registries = append(registries, registriesAt(strings.Fields(strings.ReplaceAll(match[1], `\n`, " "))...)...)
+		registries = append(registries, pythonIndexes(strings.Fields(strings.ReplaceAll(match[1], `\n`, " "))...)...)
 	}
+	return registries
+}
+
+func pythonIndexes(urls ...string) []registry {
+	registries := registriesAt(urls...)
 	for i := range registries { // mirrors keep their files beside the index
 		registries[i].path = simpleIndex.ReplaceAllString(registries[i].path, "")
 	}

@@ -59,6 +59,7 @@ func Environ(env, pass []string) []string {
 			kept[name] = value
 		}
 	}
+	addInstallFolder(kept)
 	if path, ok := kept["PATH"]; ok {
 		kept["DRAWBAR_PATH"] = path
 	}

@@ -36,8 +36,6 @@ func (s *scrubber) table(table map[string]any, place string) {
 		text, isText := table[key].(string)
 		block, isBlock := table[key].(map[string]any)
 		switch {
-		case here == ".projects": // Codex's list of the user's other projects
-			delete(table, key)
 		case slices.Contains(hostOnly, key) || key == "auth" && strings.HasPrefix(place, ".model_providers."):
 			delete(table, key)
 			s.note(here)

@@ -40,6 +40,7 @@ type seeder struct {
 	host        Host
 	home        private
 	secrets     secretPlaces
+	logins      []host.Login
 	before, now ledger
 }
 
@@ -47,8 +48,10 @@ type seeder struct {
 // privateHome, which the sandbox sees at h.Home. Everything is a copy, with secrets
 // taken out. What the host defines is set again on every call; what the agent added is kept.
 //
+// Each of logins is laid over its file in the same way.
+//
 // An error means that privateHome is unusable. A file that is, is a problem in the Seed.
-func SeedHome(h Host, privateHome string) (Seed, error) {
+func SeedHome(h Host, privateHome string, logins ...host.Login) (Seed, error) {
 	if err := os.MkdirAll(privateHome, 0o700); err != nil {
 		return Seed{}, fmt.Errorf("make the private HOME: %w", err)
 	}
@@ -58,7 +61,7 @@ func SeedHome(h Host, privateHome string) (Seed, error) {
 	}
 	defer root.Close()
 
-	s := &seeder{host: h, home: private{root}, secrets: secretPlacesOf(h)}
+	s := &seeder{host: h, home: private{root}, secrets: secretPlacesOf(h), logins: logins}
 	s.now = ledger{map[string]stamp{}, map[string]map[string]any{}, map[string]string{}}
 	recorded, _ := s.home.read(ledgerFile)
 	_ = host.DecodeJSON(recorded, &s.before) // without it everything is seeded anew

@@ -116,7 +116,7 @@ func TestSettingsArriveWithoutSecrets(t *testing.T) {
 	h.wantSettings(".claude.json", `{"theme": "dark", "mcpServers": {
 		"a": {"url": "https://a.example/s/REMOVED/mcp", "headers": {"Authorization": "Bearer ${A_TOKEN}"}},
 		"projects": {"command": "npx", "args": ["-y", "some-long-named-mcp-server@1.2", "--api-key", "REMOVED", "--token=REMOVED", "postgres://db/a"]}}}`)
-	h.wantSettings(".codex/config.toml", `{"model": "gpt", "shell_environment_policy": {"set": {}},
+	h.wantSettings(".codex/config.toml", `{"model": "gpt", "features": {"daemon_auto_start": false}, "shell_environment_policy": {"set": {}},
 		"model_providers": {"a": {"env_key": "A_KEY", "http_headers": {}, "query_params": {"api-version": "1"}}}}`)
 	h.wantSettings(".gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "mcpServers": {"a": {"oauth": {}}}}`)
 	h.wantSettings(".config/opencode/opencode.jsonc", `{"provider": {"a": {"options": {}}, "b": {"options": {"apiKey": "{env:B}"}}}, "permission": {"a_secret": "deny"}}`)
@@ -138,7 +138,8 @@ func TestHostEditsArriveAndTheAgentsOwnStateIsKept(t *testing.T) {
 	must(t, os.RemoveAll(filepath.Join(h.host.Home, ".codex/skills")))
 	h.seed()
 
-	const merged = `{"model": "two", "approval_policy": "untrusted", "mcp_servers": {"own": {"command": "b"}}, "projects": {"shop": {"trust_level": "trusted"}}}`
+	const merged = `{"model": "two", "approval_policy": "untrusted", "features": {"daemon_auto_start": false},
+		"mcp_servers": {"own": {"command": "b"}}, "projects": {"shop": {"trust_level": "trusted"}}}`
 	h.wantSettings(".codex/config.toml", merged)
 	for name, want := range map[string]string{
 		".codex/AGENTS.md": "second", ".codex/skills/old/SKILL.md": "", ".codex/skills/own/SKILL.md": "own", ".codex/sessions/a": "talk", ".claude/CLAUDE.md": "mine",
@@ -198,7 +199,7 @@ func TestAHostilePrivateHomeReachesNothingOutside(t *testing.T) {
 		h.wantText(name, "rules")
 	}
 	h.wantSettings(".claude.json", `{"theme": "dark"}`)
-	h.wantSettings(".codex/config.toml", `{"model": "a"}`)
+	h.wantSettings(".codex/config.toml", `{"model": "a", "features": {"daemon_auto_start": false}}`)
 	h.wantSettings(".config/opencode/opencode.json", `{"a": 1}`)
 	victim, _ := os.ReadFile(filepath.Join(outside, "victim"))
 	if entries, _ := os.ReadDir(outside); len(entries) != 2 || string(victim) != "intact" {
@@ -259,7 +260,7 @@ func TestLoginShellsKeepThePath(t *testing.T) {
 	h.seed()
 	shell := exec.Command("/bin/sh", "-lc", "echo $PATH")
 	shell.Env = Environ([]string{"HOME=" + h.private, "PATH=/tools/bin:/usr/bin:/bin"}, nil)
-	if output, err := shell.Output(); err != nil || !strings.HasSuffix(string(output), "/tools/bin:/usr/bin:/bin\n") {
+	if output, err := shell.Output(); err != nil || !strings.HasPrefix(string(output), "/tools/bin:/usr/bin:/bin:") {
 		t.Errorf("PATH = %q, %v", output, err)
 	}
 }

@@ -65,6 +65,11 @@ func (s *seeder) seedSettings(source, name string, file settingsFile) {
 		s.now.Settings[name] = before // a typing error on the host takes nothing away
 		return
 	}
+	for _, login := range s.logins {
+		if login.File == name {
+			overlay(hosts, nil, login.Settings)
+		}
+	}
 	if len(hosts) == 0 && len(before) == 0 && len(places) == 0 {
 		return
 	}
@@ -83,7 +88,9 @@ func (s *seeder) seedSettings(source, name string, file settingsFile) {
 	unchanged, _ := encodeSettings(name, own)
 	overlay(own, before, hosts)
 	merged, err := encodeSettings(name, own)
-	if err == nil && !bytes.Equal(merged, unchanged) {
+	if file.loginOnly && len(own) == 0 {
+		s.home.remove(name) // or the agent takes itself for logged in
+	} else if err == nil && !bytes.Equal(merged, unchanged) {
 		err = s.home.write(name, merged, 0o600)
 	}
 	s.now.Settings[name] = hosts
@@ -97,6 +104,9 @@ func (s *seeder) seedSettings(source, name string, file settingsFile) {
 
 // hostSettings also returns the places where something was taken out.
 func (s *seeder) hostSettings(source string, file settingsFile) (map[string]any, []string, error) {
+	if file.loginOnly {
+		return map[string]any{}, nil, nil
+	}
 	data, err := s.readHost(source)
 	if err != nil {
 		return nil, nil, err
@@ -109,8 +119,34 @@ func (s *seeder) hostSettings(source string, file settingsFile) (map[string]any,
 		maps.DeleteFunc(settings, func(key string, _ any) bool { return !slices.Contains(file.only, key) })
 	}
 	scrub := scrubber{project: s.host.Project}
+	projects, _ := settings["projects"].(map[string]any)
+	delete(settings, "projects")
 	scrub.table(settings, "")
-	return settings, scrub.places, nil
+	maps.DeleteFunc(projects, func(folder string, value any) bool {
+		own, _ := value.(map[string]any)
+		if !host.Within(folder, s.host.Project) {
+			return true
+		}
+		// What the host has not decided yet, it saves as false or empty. That must not undo an answer given inside.
+		maps.DeleteFunc(own, func(key string, value any) bool { return !slices.Contains(projectKeys, key) || isBlank(value) })
+		scrub.table(own, "")
+		return len(own) == 0
+	})
+	if len(projects) > 0 {
+		settings["projects"] = projects
+	}
+	if file.defaults == nil {
+		return settings, scrub.places, nil
+	}
+	withDefaults := file.defaults()
+	overlay(withDefaults, nil, settings)
+	return withDefaults, scrub.places, nil
+}
+
+func isBlank(value any) bool {
+	list, isList := value.([]any)
+	table, isTable := value.(map[string]any)
+	return isList && len(list) == 0 || isTable && len(table) == 0 || value == false
 }
 
 // overlay sets in own what the host defines now, and deletes what it no longer does.

@@ -20,8 +20,22 @@ type tool struct {
 }
 
 type settingsFile struct {
-	name string
-	only []string // if set, the only top-level keys that are taken
+	name      string
+	only      []string              // if set, the only top-level keys that are taken
+	defaults  func() map[string]any // for what the host leaves unset
+	loginOnly bool                  // the host's file holds credentials, and is not read
+}
+
+// projectKeys are taken from what Claude Code and Codex note about this project.
+var projectKeys = []string{
+	"trust_level", "hasTrustDialogAccepted", "allowedTools",
+	"mcpServers", "disabledMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers",
+}
+
+// codexDefaults does without the daemon. It could not outlive the run, and it
+// copies Codex, some 400 MB, into each workspace's HOME.
+func codexDefaults() map[string]any {
+	return map[string]any{"features": map[string]any{"daemon_auto_start": false}}
 }
 
 func (t tool) hostDir(h Host) string {
@@ -43,12 +57,12 @@ var tools = []tool{
 		variable: "CLAUDE_CONFIG_DIR",
 		settings: []settingsFile{{name: ".claude.json", only: []string{
 			"hasCompletedOnboarding", "lastOnboardingVersion", "theme", "editorMode", "verbose",
-			"autoCompactEnabled", "preferredNotifChannel", "mcpServers",
+			"autoCompactEnabled", "preferredNotifChannel", "mcpServers", "projects",
 		}}},
 	},
 	{
 		dir: ".codex", variable: "CODEX_HOME",
-		settings: []settingsFile{{name: "config.toml"}, {name: "hooks.json"}},
+		settings: []settingsFile{{name: "config.toml", defaults: codexDefaults}, {name: "hooks.json"}, {name: "auth.json", loginOnly: true}},
 		copies:   []string{"*.md", "prompts", "rules", "skills", "agents", "hooks"},
 	},
 	{dir: ".agents", copies: []string{"skills"}},

@@ -18,6 +18,12 @@ type Host struct {
 	Project string
 }
 
+// A Login is what to set in one of an agent's files so that it logs in with a decoy.
+type Login struct {
+	File     string // relative to HOME
+	Settings map[string]any
+}
+
 // Getenv returns a variable's value, or "".
 func (h Host) Getenv(name string) string {
 	for _, variable := range slices.Backward(h.Env) {

@@ -1,0 +1,42 @@
+package discover
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"drawbar/internal/discover/host"
+	"drawbar/internal/flow"
+)
+
+var (
+	registryVariable = regexp.MustCompile(`(?i)^(npm_config|yarn|corepack|pip|uv|cargo_registries)_\w*(registry|index)\w*=|^GO(PROXY|SUMDB)=`)
+	// notARegistry matches a comment, or a line that names a proxy.
+	notARegistry = regexp.MustCompile(`^\s*([#;]|(https?[-_])?proxy\b)`)
+	webAddress   = regexp.MustCompile(`https?://[^\s"',|/]+`)
+)
+
+// findLocalRegistries finds mirrors on loopback. Their ports must be open before the
+// command starts, and the tools are too slow to ask by then, so this reads their
+// settings loosely. It allows nothing: [Registries] judges each request.
+func (f *Found) findLocalRegistries(h Host) {
+	lines := slices.DeleteFunc(slices.Clone(h.Env), func(variable string) bool { return !registryVariable.MatchString(variable) })
+	config, cargo := h.Dir("XDG_CONFIG_HOME", ".config"), h.Dir("CARGO_HOME", ".cargo")
+	for _, path := range []string{
+		h.Dir("", ".npmrc"), filepath.Join(config, "go/env"), filepath.Join(cargo, "config.toml"),
+		filepath.Join(config, "pip/pip.conf"), h.Dir("", ".pip/pip.conf"), "/etc/pip.conf",
+	} {
+		if !h.InProject(path) {
+			text, _ := host.ReadText(path) // the tool reports a bad file itself
+			lines = slices.AppendSeq(lines, strings.Lines(string(text)))
+		}
+	}
+	for _, line := range slices.DeleteFunc(lines, notARegistry.MatchString) {
+		for _, r := range registriesAt(webAddress.FindAllString(line, -1)...) {
+			if pattern := flow.Exactly(r.target); pattern.Loopback() && !slices.Contains(f.LocalRegistries, pattern) {
+				f.LocalRegistries = append(f.LocalRegistries, pattern)
+			}
+		}
+	}
+}
