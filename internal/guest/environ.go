@@ -78,7 +78,9 @@ const loginProfile = "export PATH=\"${DRAWBAR_PATH:-$PATH}\"\n"
 func harmlessValue(name, value string) (string, bool) {
 	switch {
 	case slices.Contains(harmless, name) || cargoIndex.MatchString(name):
-		value = withoutLogins(value)
+		if value = withoutLogins(value); strings.HasSuffix(name, "FLAGS") && !knownToken.MatchString(value) {
+			value = withoutSecrets(value) // builds are given keys this way
+		}
 		return value, name == "PATH" || !knownToken.MatchString(value) && !strings.Contains(value, "unix:")
 	case !switchFamily.MatchString(name):
 		return "", false

@@ -35,6 +35,7 @@ func TestEnvironPassesOnlyWhatIsHarmless(t *testing.T) {
 		"OPENAI_BASE_URL=http://localhost:11434/": same,
 		"ANTHROPIC_BASE_URL=https://gateway.example/v1/0123456789abcdef0123456789abcdef/a": same,
 
+		"GOFLAGS=-ldflags=-X=main.apiKey=hunter2 -mod=mod":             "GOFLAGS=-ldflags=-X=main.apiKey=REMOVED -mod=mod",
 		"PIP_INDEX_URL=https://me:p@ss@mirror.example/simple":          "PIP_INDEX_URL=https://mirror.example/simple",
 		"GOPROXY=https://hunter2@a.example,me:hunter2@b.example|off":   "GOPROXY=https://a.example,b.example|off",
 		"OPENAI_BASE_URL=https://a.example/?api-version=1&key=hunter2": "OPENAI_BASE_URL=https://a.example/?api-version=1&key=REMOVED",

@@ -67,7 +67,8 @@ func (p *project) sh(script string) string {
 func (p *project) inside(plan *Plan, script string) {
 	p.Helper()
 	box := must(sandbox.New(sandbox.Spec{
-		Workspace: p.dir, Home: p.home, PrivateHome: p.TempDir(), ReadOnly: []string{filepath.Dir(must(exec.LookPath("git")))},
+		Workspace: p.dir, Home: p.home, PrivateHome: p.TempDir(),
+		ReadOnly:  append([]string{filepath.Dir(must(exec.LookPath("git")))}, plan.ReadOnly...),
 		Protected: plan.Protected, Pinned: plan.Pinned, Writable: plan.Writable,
 	}))
 	defer box.Close()

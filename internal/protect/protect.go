@@ -23,6 +23,9 @@ type Plan struct {
 	Pinned []string
 	// Writable holds the git directory, if it lies outside the workspace.
 	Writable []string
+	// ReadOnly holds the .git files of the repository's other worktrees. Without
+	// them git takes those worktrees for deleted, and prunes their index and HEAD.
+	ReadOnly []string
 	// Notes tell the person what will not work or is not protected. They are safe for a terminal.
 	Notes []string
 
@@ -49,6 +52,10 @@ func surveyWithin(workspace string, budget limits) (*Plan, error) {
 	s := newSurvey(append([]string{top}, plan.Writable...), budget)
 	s.run()
 	plan.before = s
+	if gitDir := gitDirOf(filepath.Join(top, ".git")); gitDir != "" && s.writable(commonDirOf(gitDir)) {
+		plan.ReadOnly = s.otherWorktrees(commonDirOf(gitDir))
+		plan.Notes = append(plan.Notes, s.exposedLogins(filepath.Join(commonDirOf(gitDir), "config"))...)
+	}
 	for _, path := range slices.Sorted(maps.Keys(s.mounts)) {
 		if s.mounts[path] == pin {
 			plan.Pinned = append(plan.Pinned, path)

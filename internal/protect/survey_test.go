@@ -139,6 +139,31 @@ func TestEverydayGitWorksInside(t *testing.T) {
 	p.wantChanges(plan, "created w/.git")
 }
 
+func TestPruningInsideSparesTheOtherWorktrees(t *testing.T) {
+	p := newProject(t, `git worktree add -q ../topic; put ../topic/staged; git -C ../topic add staged
+		git init -q ../stranger; mkdir .git/worktrees/forged; echo ~/stranger/.git > .git/worktrees/forged/gitdir`)
+	plan := p.survey()
+	p.wantPaths("read-only", plan.ReadOnly, "../topic/.git")
+	p.inside(plan, `test ! -e ../topic/file; if git worktree prune -v 2>&1 | grep topic; then exit 1; fi`)
+	if got := p.sh(`git -C ../topic status --porcelain`); got != "A  staged" {
+		t.Errorf("status: %q", got)
+	}
+}
+
+func TestACredentialInGitsConfigIsPointedOut(t *testing.T) {
+	p := newProject(t, `git remote add a git@forge.example:a/b; git remote add b https://ann@forge.example/b`)
+	if notes := p.survey().Notes; len(notes) > 0 {
+		t.Errorf("notes: %q", notes)
+	}
+	for _, setting := range []string{"remote.b.pushurl https://ann:hunter2@forge.example/b", "http.https://forge.example/.extraHeader 'AUTHORIZATION: basic hunter2'"} {
+		p.sh(`cp .git/config saved; git config ` + setting)
+		if notes := strings.Join(p.survey().Notes, ""); !strings.Contains(notes, "holds a credential") || strings.Contains(notes, "hunter2") {
+			t.Errorf("%s: %q", setting, notes)
+		}
+		p.sh(`mv saved .git/config`)
+	}
+}
+
 func TestABranchThatChangesAProtectedFileCanBeLeftAgain(t *testing.T) {
 	p := newProject(t, `put .envrc; git add .; git commit -qm one; git checkout -qb other; put .envrc file; git commit -qam two; git checkout -q main`)
 	plan := p.survey()

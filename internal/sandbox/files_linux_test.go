@@ -109,7 +109,7 @@ func TestFilesAppearReadOnlyWhereverTheyAreAskedFor(t *testing.T) {
 	h.link("tools/link", "/nowhere")
 	h.ReadOnly = append(h.ReadOnly, h.path("tools"))
 	h.Files = map[string][]byte{}
-	for _, path := range []string{"/run/drawbar/kubeconfig", "/etc/new/file", "/etc/hosts", h.path("home/.config/a/b"), h.path("tools/link"), h.path("tools/new")} {
+	for _, path := range []string{"/etc/new/file", "/etc/hosts", h.path("home/.config/a/b"), h.path("tools/link"), h.path("tools/new")} {
 		h.Files[path] = []byte(path)
 	}
 	for path := range h.Files {
@@ -119,6 +119,19 @@ func TestFilesAppearReadOnlyWhereverTheyAreAskedFor(t *testing.T) {
 	if exists(h.path("tools/new")) || exists(h.path("home/.config")) {
 		t.Error("a mount point was left on the host")
 	}
+}
+
+func TestAFileInRunCanBeEditedForOneRun(t *testing.T) {
+	h := newHost(t)
+	h.Files = map[string][]byte{"/run/drawbar/kubeconfig": []byte("given ")}
+	for range 2 {
+		h.want(`cd /run/drawbar; echo edited >> kubeconfig; touch /var/lock/a; cat kubeconfig`, "given edited")
+	}
+}
+
+func TestTheAccountsHomeIsHOME(t *testing.T) {
+	h := newHost(t)
+	h.want(`grep "^[^:]*:[^:]*:$(id -u):" /etc/passwd | head -1 | cut -d: -f6`, h.Home)
 }
 
 func TestLinksLeftByAnEarlierRunLeadNowhere(t *testing.T) {

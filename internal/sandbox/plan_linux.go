@@ -21,13 +21,13 @@ var systemFolders = []string{
 // In a sticky /dev, the kernel would refuse ">/dev/null" to all but root.
 var scratchFolders = layers{
 	"/run": {Kind: scratchLayer}, "/dev": {Kind: scratchLayer},
-	"/tmp": {Kind: tempLayer}, "/var/tmp": {Kind: tempLayer}, "/dev/shm": {Kind: tempLayer},
+	"/tmp": {Kind: tempLayer}, "/var/tmp": {Kind: tempLayer}, "/dev/shm": {Kind: tempLayer}, "/run/lock": {Kind: tempLayer},
 }
 
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
 var fixedLinks = map[string]string{
-	"/dev/ptmx": "pts/ptmx", "/dev/fd": "/proc/self/fd", "/var/run": "../run",
+	"/dev/ptmx": "pts/ptmx", "/dev/fd": "/proc/self/fd", "/var/run": "../run", "/var/lock": "../run/lock",
 	"/dev/stdin": "/proc/self/fd/0", "/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
 }
 

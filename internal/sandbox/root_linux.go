@@ -45,6 +45,8 @@ func buildRoot(plan *layout) error {
 		switch {
 		case opened:
 			err = plan.Layers.mount(tree, path)
+		case l.Kind == fileLayer && plan.Layers.kindAt(filepath.Dir(path)) == scratchLayer:
+			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, l.Data, 0o600))
 		case l.Kind == fileLayer:
 			err = plan.Layers.mountFile(l.Data, path)
 		case l.Kind == linkLayer:

@@ -43,7 +43,8 @@ type Spec struct {
 	// Hidden paths are never visible. One within a writable place must exist,
 	// or the command could create it.
 	Hidden []string
-	// Files are read-only files, by their path inside.
+	// Files are read-only files, by their path inside. Those in /run can be
+	// edited, as kubectl does to switch contexts; the edits are lost at exit.
 	Files map[string][]byte
 	// CA holds PEM certificates to add to the trust store inside.
 	CA []byte

@@ -18,7 +18,7 @@ func systemFiles(home string) map[string][]byte {
 		"/etc/resolv.conf":   []byte("nameserver 127.0.0.1\n"),
 		"/etc/hosts":         []byte("127.0.0.1 localhost " + hostname + "\n::1 localhost ip6-localhost ip6-loopback\n"),
 		"/etc/nsswitch.conf": []byte("passwd: files\ngroup: files\nhosts: files dns\nnetworks: files\nprotocols: files\nservices: files\n"),
-		"/etc/passwd":        withAccount("/etc/passwd", name, os.Geteuid(), fmt.Sprintf("%d::%s:/bin/sh", os.Getegid(), home)),
+		"/etc/passwd":        withHome(withAccount("/etc/passwd", name, os.Geteuid(), fmt.Sprintf("%d:::/bin/sh", os.Getegid())), os.Geteuid(), home),
 		"/etc/gitconfig":     gitDefaults(),
 		"/etc/group":         withAccount("/etc/group", name, os.Getegid(), ""),
 	}
@@ -44,6 +44,22 @@ func withAccount(file, name string, id int, rest string) []byte {
 		}
 	}
 	return append(fmt.Appendf(nil, "%s:x:%d:%s\n", name, id, rest), content...)
+}
+
+// withHome sets an account's home folder. Java and ssh look there, and not at HOME.
+func withHome(passwd []byte, id int, home string) []byte {
+	if strings.ContainsAny(home, ":\n") {
+		return passwd
+	}
+	var edited []byte
+	for line := range strings.Lines(string(passwd)) {
+		fields := strings.Split(line, ":")
+		if len(fields) == 7 && fields[2] == strconv.Itoa(id) {
+			fields[5] = home
+		}
+		edited = append(edited, strings.Join(fields, ":")...)
+	}
+	return edited
 }
 
 // systemSecrets lists the settings that are closed to other users. Root, or a
