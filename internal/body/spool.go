@@ -4,7 +4,9 @@ package body
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -55,12 +57,14 @@ func (s *Spool) Bytes(limit int64) ([]byte, error) {
 	s.mu.Unlock()
 	if whole == nil && s.length <= limit {
 		var err error
-		if whole, err = s.readWhole(limit); err != nil {
+		if whole, err = s.readWhole(limit); errors.Is(err, flow.ErrTooLarge) {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("read the body: %w", err)
 		}
 	}
 	if s.length > limit || int64(len(whole)) > limit {
-		return nil, fmt.Errorf("the body is %w: the limit is %s, after decompression", flow.ErrTooLarge, size(limit))
+		return nil, tooLarge(limit)
 	}
 	s.mu.Lock()
 	s.whole = whole
@@ -68,7 +72,6 @@ func (s *Spool) Bytes(limit int64) ([]byte, error) {
 	return whole, nil
 }
 
-// readWhole returns the decoded body, or more than limit bytes of it.
 func (s *Spool) readWhole(limit int64) ([]byte, error) {
 	if len(s.codings) == 0 && s.length >= 0 && s.length <= inMemory {
 		// The usual case needs no second copy.
@@ -88,13 +91,47 @@ func (s *Spool) readWhole(limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer r.Close()
-	return io.ReadAll(io.LimitReader(r, limit+1))
+	head, err := io.ReadAll(io.LimitReader(r, min(limit, inMemory)+1))
+	if err != nil || int64(len(head)) <= min(limit, inMemory) {
+		return head, err
+	}
+	// Measure before keeping, so that a bomb costs no memory.
+	rest, err := io.Copy(io.Discard, io.LimitReader(r, limit+1-int64(len(head))))
+	if total := int64(len(head)) + rest; err == nil && total <= limit {
+		return s.readExactly(total)
+	}
+	return nil, cmp.Or(err, tooLarge(limit))
+}
+
+func (s *Spool) readExactly(size int64) ([]byte, error) {
+	r, err := s.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	whole := make([]byte, size)
+	_, err = io.ReadFull(r, whole)
+	return whole, err
+}
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("the body is %w: the limit is %s, after decompression", flow.ErrTooLarge, size(limit))
+}
+
+// Digest reads the whole body as it was sent, and returns its digest.
+func (s *Spool) Digest() (flow.Digest, error) {
+	hash := sha256.New()
+	_, err := io.Copy(hash, &cursor{spool: s, keep: true})
+	return flow.Digest(hash.Sum(nil)), err
 }
 
 // ReadAhead keeps what the client sends until the body ends or ctx is done.
 // An HTTP/1 server sees a client leave only once it has read the whole body.
 func (s *Spool) ReadAhead(ctx context.Context) {
-	for ctx.Err() == nil && s.pullUnless(func() bool { return ctx.Err() != nil }) == nil {
+	for ctx.Err() == nil {
+		if s.pullUnless(func() bool { return ctx.Err() != nil }) != nil {
+			return
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -112,5 +113,20 @@ func TestAClientThatBreaksOffIsAnErrorToTheServerToo(t *testing.T) {
 	_, forwarded := io.ReadAll(spool.Original())
 	if !errors.Is(inspected, io.ErrUnexpectedEOF) || !errors.Is(forwarded, io.ErrUnexpectedEOF) {
 		t.Errorf("got %v and %v", inspected, forwarded)
+	}
+}
+
+func TestABombIsMeasuredWithoutBeingKept(t *testing.T) {
+	const limit = 128 << 20
+	fits, bomb := encode(t, "zstd", make([]byte, inMemory+5)), encode(t, "zstd", make([]byte, limit+1))
+	if got, err := encoded(fits, "zstd").Bytes(limit); len(got) != inMemory+5 {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := encoded(bomb, "zstd").Bytes(limit)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, flow.ErrTooLarge) || used > limit*3/4 {
+		t.Errorf("got %v after allocating %d bytes", err, used)
 	}
 }

@@ -22,6 +22,7 @@ import (
 const (
 	exitFinding       = 1
 	exitError         = 2
+	exitRefused       = 77 // EX_NOPERM of sysexits(3)
 	exitNotStarted    = 125
 	exitNotExecutable = 126
 	exitNotFound      = 127

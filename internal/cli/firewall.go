@@ -65,10 +65,9 @@ func (f *firewall) stop(status int) error {
 	f.end()
 	f.background.Wait()
 	f.stopApprovals()
-	f.gate.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	f.gate.Drain(ctx)
+	f.gate.Close(ctx)
 	f.recorder.Record(0, trace.RunEnded{Status: status})
 	return f.recorder.store.Close()
 }

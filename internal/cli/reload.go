@@ -42,9 +42,7 @@ func (f *firewall) reloadLive(also reloading) {
 			if later := needRestart(current.settings, settings); len(later) > 0 {
 				report("Some of the edited settings apply from the next run", strings.Join(later, ", "))
 			}
-			if next.upstream != current.upstream {
-				current.upstream.Close()
-			}
+			current.upstream.Close()
 			current = next
 			f.recorder.Record(0, trace.Notice{Topic: "settings", Message: "reloaded " + settings.File})
 			for _, caution := range next.settingsCautions() {

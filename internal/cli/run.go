@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Run a command in a sandbox whose only way out is the proxy",
 		Long: "Run a command in a sandbox whose only way out is the proxy.\n\n" +
-			"The exit status is the command's; 125 if Drawbar could not start it,\n126 if it is not executable, and 127 if it was not found.",
+			"The exit status is the command's; 77 in place of 0 if its last request to a model was refused;\n125 if Drawbar could not start it,\n126 if it is not executable, and 127 if it was not found.",
 		Example: "  drawbar run -- claude\n  drawbar run --publish 3000 --host-port 5432 -- codex",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -58,15 +59,25 @@ func (a *app) run(j job) (int, error) {
 	}
 
 	var summary trace.Summary
+	var modelRefused atomic.Bool // the latest request to a model
 	session := &session{app: a}
 	f, err := a.startFirewall(in, firewallOptions{
 		started: trace.RunStarted{Mode: "run", Command: j.args, Workspace: j.workspace},
-		screen:  session.ask, watch: summary.Add,
+		screen:  session.ask,
+		watch: func(event trace.Event) {
+			summary.Add(event)
+			if done, ok := event.Payload.(trace.RequestDone); ok && done.ModelAPI != "" {
+				modelRefused.Store(done.Refused)
+			}
+		},
 	})
 	if err != nil {
 		return exitNotStarted, err
 	}
 	status, err := session.run(f, j, plan)
+	if status == 0 && modelRefused.Load() {
+		status = exitRefused
+	}
 	changes := f.recordChanges(plan)
 	err = errors.Join(err, f.stop(status))
 	if session.started && !j.noSummary {

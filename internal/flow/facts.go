@@ -6,7 +6,8 @@ import "net/netip"
 type Facts struct {
 	Target Target
 	Line   string // "METHOD /path?query"
-	Length int64  // as in [Request]
+	// Content is the same for two requests only if their bodies are.
+	Content Digest
 	// Address is what Target's name resolved to, once that is known not to be public.
 	Address netip.Addr
 

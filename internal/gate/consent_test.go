@@ -46,7 +46,7 @@ func TestAnAllowedNameThatLeadsInsideIsAskedAboutWithItsBodyIntact(t *testing.T)
 	if r.expectReceived(1)[0].body != content {
 		t.Error("the body changed")
 	}
-	r.expect(r.answering(flow.Deny, "GET", "https://wiki.corp.example/", ""), 403, "private address 10.0.0.7")
+	r.expect(r.answering(flow.Deny, "GET", "https://wiki.corp.example/"), 403, "private address 10.0.0.7")
 }
 
 func TestAWriteIsHeldAndOnDiskBeforeItIsSent(t *testing.T) {
@@ -60,7 +60,7 @@ func TestAWriteIsHeldAndOnDiskBeforeItIsSent(t *testing.T) {
 	if len(decisions) != 1 || decisions[0].Answer != flow.AllowOnce || decisions[0].Effect != "destructive" || r.onDiskWhen != 1 {
 		t.Errorf("recorded %+v when the server had %d requests", decisions, r.onDiskWhen)
 	}
-	r.expect(r.answering(flow.Deny, "DELETE", podURL, ""), 403, `"kind":"Status"`)
+	r.expect(r.answering(flow.Deny, "DELETE", podURL), 403, `"kind":"Status"`)
 	r.expectReceived(2)
 }
 
@@ -123,14 +123,14 @@ func TestRetryingAFailedRequestAsksNothing(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	})
-	r.expect(r.answering(flow.AllowOnce, "DELETE", podURL, ""), 503, "")
+	r.expect(r.answering(flow.AllowOnce, "DELETE", podURL), 503, "")
 	r.expect(r.do("DELETE", podURL, ""), 200, "")
 	r.hold("DELETE", podURL, "")
 }
 
 func TestARevokedGrantAsksAgain(t *testing.T) {
 	r := newRig(t, nil, nil)
-	r.answering(flow.AllowRun, "DELETE", podURL, "")
+	r.answering(flow.AllowRun, "DELETE", podURL)
 	if grants := r.gate.Grants(); len(grants) != 1 || !r.gate.Revoke(grants[0].ID) {
 		t.Fatalf("got %+v", grants)
 	}
@@ -147,9 +147,45 @@ func TestNewRulesSettleAHeldRequest(t *testing.T) {
 	r.expect(r.await(done), 403, "read-only")
 }
 
+func TestAHeldRequestIsInspectedAgainUnderNewRules(t *testing.T) {
+	r := newRig(t, nil, nil)
+	_, done := r.hold("POST", "https://db.example/", "DROP TABLE users")
+	settings, rules := r.setup.Settings, *r.setup.Rules
+	rules.Endpoints = []policy.Endpoint{{Host: flow.HostPattern{Host: "db.example"}, Service: "kubernetes", Mode: policy.ModeReadOnly}}
+	settings.Rules = &rules
+	r.gate.Apply(settings)
+	r.expect(r.await(done), 403, "read-only")
+	r.expectReceived(0)
+}
+
+func TestOneYesPassesNoOtherBody(t *testing.T) {
+	r := newRig(t, nil, nil)
+	ctx, leave := context.WithCancel(t.Context())
+	r.start(ctx, "POST", "https://new.example/", "aaaa")
+	p := <-r.prompts
+	leave()
+	r.until(func() bool { return len(recorded[trace.RequestDone](r)) == 1 })
+	p.answer <- flow.AllowOnce
+	r.until(func() bool { return len(recorded[trace.Notice](r)) == 1 })
+	r.hold("POST", "https://new.example/", "bbbb")
+	r.expectReceived(0)
+}
+
+func TestAServerThatSwitchesToAnotherProtocolIsDroppedAndRecorded(t *testing.T) {
+	r := newRig(t, nil, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Connection", "Upgrade")
+		w.Header().Set("Upgrade", "h2c")
+		w.WriteHeader(http.StatusSwitchingProtocols)
+	})
+	r.expect(r.do("GET", "https://docs.example/", "", "Connection", "Upgrade", "Upgrade", "websocket"), 502, "not offered")
+	if done := recorded[trace.RequestDone](r); len(done) != 1 {
+		t.Errorf("recorded %+v", done)
+	}
+}
+
 func TestAHostThatCannotBeSavedIsStillAllowedForTheRun(t *testing.T) {
 	r := newRig(t, func(o *setup) { o.SaveHost = func(flow.HostPattern) error { return errors.New("read-only file") } }, nil)
-	r.expect(r.answering(flow.AllowAlways, "GET", "https://new.example/", ""), 200, "ok")
+	r.expect(r.answering(flow.AllowAlways, "GET", "https://new.example/"), 200, "ok")
 	r.expect(r.do("GET", "https://new.example/more", ""), 200, "ok")
 	if notices := recorded[trace.Notice](r); len(notices) != 1 || !strings.Contains(notices[0].Message, "this run only: read-only file") {
 		t.Errorf("recorded %+v", notices)

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 	"strings"
 	"testing"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/trace"
 )
 
 func TestADecoyIsSwappedAtItsOwnHostAndTheRealKeyNeverComesBack(t *testing.T) {
@@ -26,7 +29,7 @@ func TestADecoyIsSwappedAtItsOwnHostAndTheRealKeyNeverComesBack(t *testing.T) {
 	if sent.Header.Get("X-Api-Key") != realKey || strings.Contains(sent.body, realKey) {
 		t.Errorf("the server got %v and %s", sent.Header, sent.body)
 	}
-	r.gate.Drain(t.Context())
+	r.gate.AwaitScans(t.Context())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if seen := fmt.Sprint(got, r.events); strings.Contains(seen, realKey) {
@@ -49,4 +52,36 @@ func TestAStrangersKeyAtTheProviderIsAskedAbout(t *testing.T) {
 	(<-r.prompts).answer <- flow.Deny
 	r.expect(r.await(done), 403, blockedSuffix)
 	r.expectReceived(0)
+}
+
+func TestTheServersInterimRepliesDoNotReachTheClient(t *testing.T) {
+	r := newRig(t, nil, func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Link", request.Header.Get("X-Api-Key"))
+		w.WriteHeader(http.StatusEarlyHints)
+	})
+	var interim []int
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{Got1xxResponse: func(status int, _ textproto.MIMEHeader) error {
+		interim = append(interim, status)
+		return nil
+	}})
+	r.expect(r.await(r.start(ctx, "POST", modelURL, conversation("text"), "X-Api-Key", r.decoy, "Expect", "100-continue")), 200, "")
+	if fmt.Sprint(interim) != "[100]" {
+		t.Errorf("the client got %v", interim)
+	}
+}
+
+func TestARealKeyThatTheAgentHasFoundIsInNoPromptOrEvent(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.do("POST", modelURL, strings.Replace(conversation(poison+realKey), "f0.md", realKey, 1))
+	var seen string
+	for _, url := range []string{"https://new.example/" + realKey, podURL + realKey} {
+		p, done := r.hold("PUT", url, `{"metadata":{"name":"`+realKey+`"}}`)
+		seen += fmt.Sprint(p.questions)
+		p.answer <- flow.AllowOnce
+		r.await(done)
+	}
+	r.until(func() bool { return len(recorded[trace.RequestDone](r)) == 3 })
+	if seen += fmt.Sprint(r.events); strings.Contains(seen, realKey) || !strings.Contains(seen, r.decoy) {
+		t.Errorf("got %s", seen)
+	}
 }

@@ -64,7 +64,7 @@ func TestLogModeDoesNotWaitForTheScanButAGrantedWriteDoes(t *testing.T) {
 			return actual.Scan(flow.ToolResult, text)
 		})
 	}, nil)
-	r.expect(r.answering(flow.AllowRun, "DELETE", podURL, ""), 200, "ok")
+	r.expect(r.answering(flow.AllowRun, "DELETE", podURL), 200, "ok")
 	r.expect(r.do("POST", modelURL, conversation(poison)), 200, "ok")
 	done := r.start(t.Context(), "DELETE", podURL, "")
 	r.expect(r.do("GET", podURL, ""), 200, "ok")

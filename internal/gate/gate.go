@@ -7,6 +7,7 @@ package gate
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/http"
@@ -72,6 +73,7 @@ type Gate struct {
 	ledger   ledger
 	scans    *scans
 	requests atomic.Uint64
+	inFlight atomic.Int64
 
 	open   context.Context // done once the gate is closed
 	close  context.CancelFunc
@@ -99,7 +101,7 @@ type exchange struct {
 	http     *http.Request
 	request  *flow.Request
 	spool    *body.Spool
-	settings *Settings // as they were when it arrived; decisions take the current rules
+	settings *Settings // under which it was inspected; decisions take the current rules
 
 	service  flow.Service // nil if there is none
 	turn     flow.Turn    // nil unless the request is to a model
@@ -109,7 +111,9 @@ type exchange struct {
 	asked    bool
 	approved []policy.Need // answered, and not yet recorded
 
-	sent atomic.Int64
+	sent      atomic.Int64
+	clientErr atomic.Pointer[error] // why its body could not be read, if so
+	finished  atomic.Bool
 }
 
 // RoundTrip returns the server's reply or our refusal. The URL's scheme and host are
@@ -119,9 +123,10 @@ func (g *Gate) RoundTrip(r *http.Request) (reply *http.Response, err error) {
 	if err != nil {
 		return nil, err
 	}
+	g.inFlight.Add(1)
 	defer func() {
 		if fault := recover(); fault != nil {
-			reply = g.fail(x, http.StatusInternalServerError, fmt.Errorf("internal error: %v", fault))
+			reply = g.fail(x, http.StatusInternalServerError, fmt.Errorf("internal error: %v", fault)) //nolint:bodyclose // it is returned
 		}
 	}()
 	return g.pass(x), nil
@@ -146,10 +151,12 @@ func (g *Gate) begin(r *http.Request) (*exchange, error) {
 		return nil, err
 	}
 	spool := body.NewSpool(r.Body, r.ContentLength, r.Header, g.SpoolDir)
-	return &exchange{
+	x := &exchange{
 		id: g.requests.Add(1), began: g.Now(), ctx: r.Context(), http: r, spool: spool, settings: g.settings.Load(),
 		request: &flow.Request{Method: r.Method, Target: target, URL: r.URL, Header: r.Header, Length: r.ContentLength, Body: spool},
-	}, nil
+	}
+	binary.BigEndian.PutUint64(x.facts.Content[:], x.id) // like no other, until it is identified
+	return x, nil
 }
 
 func (g *Gate) pass(x *exchange) *http.Response {
@@ -160,6 +167,13 @@ func (g *Gate) pass(x *exchange) *http.Response {
 		if decision.Outcome != policy.Allow {
 			return g.refuse(x, decision.Reasons)
 		}
+		// New rules may name a service or a scan that the facts know nothing of.
+		if current := g.settings.Load(); current != x.settings {
+			x.settings = current
+			g.inspect(x)
+			g.probe(x)
+			continue
+		}
 		if err := g.recordPass(x, decision); err != nil {
 			return g.fail(x, http.StatusServiceUnavailable, fmt.Errorf("it could not be recorded: %w", err))
 		}
@@ -167,7 +181,9 @@ func (g *Gate) pass(x *exchange) *http.Response {
 		if x.learnAddress(err) {
 			continue
 		}
-		if err != nil {
+		if broken := x.clientErr.Load(); err != nil && broken != nil {
+			reply = g.fail(x, http.StatusBadRequest, fmt.Errorf("read its body: %w", *broken))
+		} else if err != nil {
 			reply = g.fail(x, http.StatusBadGateway, err)
 		}
 		if !x.once.Empty() && worthRetrying(x.request, reply.StatusCode) {
@@ -188,11 +204,16 @@ func (x *exchange) learnAddress(err error) bool {
 	return true
 }
 
-// Drain waits for the scans that are still running, so that their findings are recorded.
-func (g *Gate) Drain(ctx context.Context) { g.scans.wait(ctx) }
+// AwaitScans returns once the scans that run behind their requests have ended, or ctx has.
+func (g *Gate) AwaitScans(ctx context.Context) { g.scans.wait(ctx) }
 
-// Close takes down the prompts.
-func (g *Gate) Close() {
+// Close takes down the prompts, and waits until every request and finding is recorded or
+// ctx is done. The transport has already dropped its clients.
+func (g *Gate) Close(ctx context.Context) {
 	g.update(func(*policy.State) { g.close() })
 	g.asking.Wait()
+	for g.inFlight.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	g.AwaitScans(ctx)
 }

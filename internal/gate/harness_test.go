@@ -111,7 +111,7 @@ func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
 		adjust(&r.setup)
 	}
 	r.gate = gate.New(r.setup.Options, r.setup.Settings)
-	t.Cleanup(r.gate.Close)
+	t.Cleanup(func() { r.gate.Close(t.Context()) })
 
 	authority, root := fakenet.Authority(t)
 	server := proxy.New(proxy.Options{Gate: r.gate, Issue: authority.Issue, Rejected: func(string, error) {}})
@@ -159,7 +159,7 @@ func (r *rig) RecordNow(_ uint64, payload trace.Payload) error {
 
 // recorded returns the events of one type, once the scans so far have ended.
 func recorded[T trace.Payload](r *rig) []T {
-	r.gate.Drain(r.Context())
+	r.gate.AwaitScans(r.Context())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var events []T
@@ -233,9 +233,9 @@ func (r *rig) hold(method, rawURL, content string) (prompt, <-chan result) {
 	}
 }
 
-func (r *rig) answering(answer flow.Answer, method, rawURL, content string) result {
+func (r *rig) answering(answer flow.Answer, method, rawURL string) result {
 	r.Helper()
-	p, done := r.hold(method, rawURL, content)
+	p, done := r.hold(method, rawURL, "")
 	p.answer <- answer
 	return r.await(done)
 }

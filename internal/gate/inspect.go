@@ -11,10 +11,14 @@ import (
 
 func (g *Gate) inspect(x *exchange) {
 	r := x.request
-	x.facts = flow.Facts{Target: r.Target, Line: r.Line(), Length: r.Length, Credentials: g.Vault.Inspect(r)}
+	x.service, x.turn = nil, nil
+	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.Vault.MaskText(r.Line()), Credentials: g.Vault.Inspect(r)}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
 	g.inspectAs(x, candidates)
+	for i, op := range x.facts.Operations {
+		x.facts.Operations[i] = g.masked(op)
+	}
 	switch x.facts.Standing = g.Standing(r); {
 	case x.facts.Standing != flow.Stranger:
 	case match == flow.ByHost:
@@ -34,6 +38,16 @@ func (g *Gate) inspect(x *exchange) {
 	if x.settings.Rules.OnDetection != policy.DetectLog {
 		x.facts.Findings = g.scanNow(x)
 	}
+}
+
+// masked hides any real credential that the agent has come by, as in the project's .env.
+func (g *Gate) masked(op flow.Operation) flow.Operation {
+	mask := g.Vault.MaskText
+	op.Summary, op.Detail, op.Scope, op.Series = mask(op.Summary), mask(op.Detail), mask(op.Scope), mask(op.Series)
+	if op.Unread != nil {
+		op.Unread = errors.New(mask(op.Unread.Error()))
+	}
+	return op
 }
 
 // servicesOf prefers the user's word to a service's own host, and that to a request's shape.

@@ -21,14 +21,14 @@ func (g *Gate) probe(x *exchange) {
 	if flow.Worst(x.facts.Operations) == flow.Read || x.settings.Rules.Mode(x.facts.Service, x.facts.Target) == policy.ModeOff {
 		return
 	}
-	ctx, cancel := context.WithTimeout(x.ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(untraced{x.ctx}, probeTimeout)
 	defer cancel()
 	left := maxProbes
 	for i := range x.facts.Operations {
 		for op := &x.facts.Operations[i]; op.Probe != nil && left > 0; left-- {
 			settled, err := g.sendProbe(ctx, x, op.Probe)
 			if err == nil {
-				*op = settled
+				*op = g.masked(settled)
 			} else if !x.learnAddress(err) {
 				return
 			}

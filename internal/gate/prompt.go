@@ -62,13 +62,14 @@ func (g *Gate) join(x *exchange) (policy.Decision, *prompt) {
 	return decision, p
 }
 
-// leave reports whether the prompt has ended.
-func (g *Gate) leave(x *exchange, p *prompt) bool {
+// leave reports whether the prompt has ended, and whether its questions were x's own.
+func (g *Gate) leave(x *exchange, p *prompt) (ended, shown bool) {
 	g.ledger.mu.Lock()
 	defer g.ledger.mu.Unlock()
 	g.ledger.held--
+	shown = p.waiting[x]
 	delete(p.waiting, x)
-	return !slices.Contains(g.ledger.prompts, p)
+	return !slices.Contains(g.ledger.prompts, p), shown
 }
 
 func (g *Gate) ask(ctx context.Context, p *prompt) {

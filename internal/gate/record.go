@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -27,7 +28,7 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	for _, need := range x.approved {
 		if need.Cause == policy.Network {
 			event := x.decision(trace.Allow, need.Cause, "approved")
-			event.Operation = x.request.Method + " " + x.request.URL.EscapedPath()
+			event.Operation, _, _ = strings.Cut(x.facts.Line, "?")
 			allowed = append(allowed, event)
 		} else if need.Cause == policy.Detection && x.answer != flow.Withhold {
 			event := x.decision(trace.Allow, need.Cause, "approved")
@@ -81,11 +82,15 @@ func (x *exchange) decision(outcome trace.Outcome, cause policy.Cause, code stri
 
 // finish ends the exchange with its one summary.
 func (g *Gate) finish(x *exchange, done trace.RequestDone) {
+	if x.finished.Swap(true) {
+		return
+	}
+	defer g.inFlight.Add(-1)
 	_ = x.spool.Close() // an unnamed file, only ever read by us
 	if !x.once.Empty() {
 		g.update(func(*policy.State) { x.once.Finish(g.Now()) })
 	}
-	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), x.request.URL.RequestURI()
+	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), g.Vault.MaskText(x.request.URL.RequestURI())
 	done.Service, done.ModelAPI = x.facts.Service, x.facts.ModelAPI
 	done.Sent, done.Duration = x.sent.Load(), g.Now().Sub(x.began)
 	if x.service != nil {

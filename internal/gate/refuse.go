@@ -49,11 +49,11 @@ func (g *Gate) fail(x *exchange, status int, err error) *http.Response {
 			Topic:   "network",
 			Message: x.request.Target.String() + " has a certificate from an unknown authority; if you trust it, add it to network.extra_ca",
 		})
-	} else if status != http.StatusBadGateway {
+	} else if status != http.StatusBadGateway && status != http.StatusBadRequest {
 		g.Recorder.Record(x.id, trace.Notice{Topic: "drawbar", Message: "refused a request to " + x.request.Target.String() + ": " + why})
 	}
 	g.finish(x, trace.RequestDone{Status: status, Error: why})
-	return x.respond(flow.TextReply(status, plain.Line("Drawbar could not send this request to "+x.request.Target.String()+": "+why)))
+	return x.respond(flow.TextReply(status, plain.Line("Drawbar could not complete this request to "+x.request.Target.String()+": "+why)))
 }
 
 func (x *exchange) respond(reply flow.Reply) *http.Response {

@@ -116,6 +116,7 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 	var findings []flow.Finding
 	for i, span := range x.turn.Spans() {
 		if s := g.judge(x, i, span); s.failed() {
+			span.Source = g.Vault.MaskText(span.Source)
 			findings = append(findings, flow.Finding{Index: i, Span: span, Verdict: s.verdict, Unread: s.err})
 		}
 	}
@@ -135,6 +136,7 @@ func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding) {
 			if skip[i] || s.sent.Swap(true) {
 				continue
 			}
+			span.Source = g.Vault.MaskText(span.Source)
 			g.Recorder.Record(x.id, trace.SpanRead{
 				Surface: span.Surface, Source: span.Source, Call: span.Call, Digest: span.Digest.String(), Size: s.size,
 			})
@@ -154,6 +156,7 @@ func (g *Gate) judge(x *exchange, i int, span flow.Span) *scan {
 		if s.err == nil && len(s.verdict.Signals) == 0 || !g.scans.firstReport(reportID{span.Digest, s.failed()}) {
 			return
 		}
+		span.Source = g.Vault.MaskText(span.Source)
 		if s.err != nil {
 			g.Recorder.Record(x.id, trace.Notice{Topic: "prompt-injection", Message: "could not scan " + span.Source + ": " + s.err.Error()})
 		} else {
@@ -174,7 +177,6 @@ func (g *Gate) detect(s *scan, turn flow.Turn, i int, id spanID) {
 		return
 	}
 	s.verdict, s.err = g.Detector.Scan(id.surface, text)
-	// The agent may have read a real credential in the project. Prompts and the record must not show it.
 	for i := range s.verdict.Signals {
 		signal := &s.verdict.Signals[i]
 		signal.Passage, signal.Decoded = g.Vault.MaskText(signal.Passage), g.Vault.MaskText(signal.Decoded)

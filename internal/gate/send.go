@@ -2,13 +2,16 @@ package gate
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"sync/atomic"
+	"net/http/httptrace"
+	"strings"
 
 	"drawbar/internal/body"
+	"drawbar/internal/flow"
 	"drawbar/internal/policy"
 	"drawbar/internal/upstream"
 )
@@ -17,7 +20,7 @@ var errNotAllowed = errors.New("the host is not allowed")
 
 // send forwards the client's request as decided, and returns the reply for the client.
 func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, error) {
-	out := x.http.WithContext(x.ctx)
+	out := x.http.WithContext(untraced{x.ctx})
 	switch {
 	case len(decision.Withhold) > 0:
 		if err := withhold(x, out, decision.Withhold); err != nil {
@@ -33,6 +36,11 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	if err != nil {
 		return nil, err
 	}
+	if offered := x.request.Upgrade(); reply.StatusCode == http.StatusSwitchingProtocols &&
+		(offered == "" || !strings.EqualFold(offered, (&flow.Request{Header: reply.Header}).Upgrade())) {
+		_ = reply.Body.Close()
+		return nil, errors.New("the server switched to a protocol that was not offered")
+	}
 	if len(decision.Withhold) > 0 {
 		g.explainRejection(x, reply, decision.Withhold)
 	}
@@ -43,7 +51,7 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 func (x *exchange) setBody(out *http.Request, content io.Reader) {
 	whole, ok := content.(*bytes.Reader)
 	if !ok {
-		out.Body = io.NopCloser(counting{content, &x.sent})
+		out.Body = io.NopCloser(forwarded{content, x})
 		return
 	}
 	// net/http writes a body that it knows to be in memory together with the headers,
@@ -56,15 +64,32 @@ func (x *exchange) setBody(out *http.Request, content io.Reader) {
 	out.Body, _ = out.GetBody()
 }
 
-type counting struct {
+// forwarded is a body that is read from the client as it is sent.
+type forwarded struct {
 	io.Reader
-	total *atomic.Int64
+	x *exchange
 }
 
-func (c counting) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.total.Add(int64(n))
+func (f forwarded) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	f.x.sent.Add(int64(n))
+	if err != nil && !errors.Is(err, io.EOF) {
+		broken := err
+		f.x.clientErr.Store(&broken)
+	}
 	return n, err
+}
+
+// untraced keeps the server's interim replies from the client. They would not be masked,
+// and after the transport's own "100 Continue" a second one makes Node send its body twice.
+type untraced struct{ context.Context }
+
+func (u untraced) Value(key any) any {
+	value := u.Context.Value(key)
+	if _, ok := value.(*httptrace.ClientTrace); ok {
+		return nil
+	}
+	return value
 }
 
 // transmit is the only place that holds a real credential, on a copy of out's headers.
@@ -85,7 +110,7 @@ func (g *Gate) transmit(x *exchange, out *http.Request, decision policy.Decision
 	}
 	if err := g.mask(reply); err != nil {
 		_ = reply.Body.Close()
-		return nil, fmt.Errorf("the reply could not be checked for the real credential: %w", err)
+		return nil, fmt.Errorf("it was sent, but the reply could not be checked for the real credential: %w", err)
 	}
 	return reply, nil
 }

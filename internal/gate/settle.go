@@ -12,7 +12,10 @@ import (
 	"drawbar/internal/policy"
 )
 
-const keepAliveEvery = time.Second
+const (
+	keepAliveEvery = time.Second
+	maxIdentified  = 64 << 20
+)
 
 // A ledger is the run's state, under the one lock that deciding takes.
 type ledger struct {
@@ -51,6 +54,9 @@ func (g *Gate) settle(x *exchange) policy.Decision {
 	if decision.Outcome != policy.Ask && !decision.Granted && len(decision.AllowedOnce) == 0 {
 		return decision
 	}
+	if decision.Outcome == policy.Ask || len(decision.AllowedOnce) > 0 {
+		x.identify()
+	}
 	// A verdict that is still out may suspend the yes, or belong in the question.
 	g.scans.wait(x.ctx)
 	decision, p := g.join(x)
@@ -58,6 +64,17 @@ func (g *Gate) settle(x *exchange) policy.Decision {
 		return decision
 	}
 	return g.hold(x, decision, p)
+}
+
+// identify lets a single yes reach the repeats of this request, and no other body.
+// One that is too long to wait for, or of no stated length, is like no other.
+func (x *exchange) identify() {
+	if x.request.Length < 0 || x.request.Length > maxIdentified {
+		return
+	}
+	if digest, err := x.spool.Digest(); err == nil {
+		x.facts.Content = digest
+	}
 }
 
 // hold keeps the request until a person has settled it, directly or by a grant.
@@ -73,14 +90,14 @@ func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Dec
 		stop := keepAlive(ctx)
 		defer stop()
 	}
-	x.asked = true
 
 	for p != nil {
 		select {
 		case <-p.done:
 		case <-ctx.Done():
 		}
-		ended := g.leave(x, p)
+		ended, shown := g.leave(x, p)
+		x.asked = x.asked || shown
 		switch {
 		case x.ctx.Err() != nil:
 			return decision.Unanswered("client_gone", "the client left before anyone answered")
@@ -88,7 +105,7 @@ func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Dec
 			return decision.Unanswered("still_waiting", "a person has not answered yet; send it again once they have")
 		case !ended || p.expired:
 			return decision.Unanswered("timeout", "nobody approved it in time")
-		case p.answer != flow.NoAnswer:
+		case shown && p.answer != flow.NoAnswer:
 			x.answer, x.approved = p.answer, append(x.approved, decision.Needs...)
 		}
 		decision, p = g.join(x)

@@ -5,7 +5,6 @@ package policy
 import (
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -78,7 +77,7 @@ const CodeUpgrade = "websocket"
 // Any of the wider grants will do in place of the need's own.
 func (j *judgement) require(need Need, wider ...key) {
 	need.ticket = need.exact
-	need.ticket.digest = flow.DigestOf(need.Question.Operation + "\n" + need.Question.Detail + "\n" + strconv.FormatInt(j.facts.Length, 10))
+	need.ticket.digest = flow.DigestOf(need.Question.Operation + "\n" + need.Question.Detail + "\n" + j.facts.Content.String())
 	if j.once.holds(need) {
 		j.AllowedOnce = append(j.AllowedOnce, need)
 		return

@@ -65,7 +65,7 @@ type Need struct {
 	Finding flow.Finding
 
 	exact   key  // this very thing: what a no is about
-	ticket  key  // this very question, with all that it shows: what a single yes is about
+	ticket  key  // this very question, about this very body: what a single yes is about
 	series  key  // the user action that it is part of, if that takes several requests
 	last    bool // of its series
 	broad   key  // what a standing yes covers

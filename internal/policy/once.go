@@ -82,9 +82,10 @@ func (s *State) Spend(d Decision, once *Once, now time.Time) {
 }
 
 // Retry lets the client repeat, a few times, a request that was allowed once and failed.
+// A yes to a host is not extended: the stranger who runs it chooses what fails.
 func (s *State) Retry(once *Once, now time.Time) {
 	for k, retries := range once.retries {
-		if retries < maxRetries {
+		if retries < maxRetries && k.kind != hostKey {
 			s.addTicket(k, ticket{uses: 1, retries: retries + 1, until: now.Add(retryWindow)}, now)
 		}
 	}

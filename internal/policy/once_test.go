@@ -21,11 +21,11 @@ func TestOneYesCoversTheIdenticalRequestsThatWereWaitingUpToALimit(t *testing.T)
 
 func TestALateYesWaitsForExactlyTheRequestThatWasShown(t *testing.T) {
 	r, push := newRun(t), call(flow.Write, "push", "a/b")
-	otherDetail, otherLength := call(flow.Write, "push", "a/b"), push
-	otherDetail.Operations[0].Detail, otherLength.Length = "another commit", 9
+	otherDetail, otherBody := call(flow.Write, "push", "a/b"), push
+	otherDetail.Operations[0].Detail, otherBody.Content = "another commit", flow.DigestOf("other")
 	r.answerFor(0, push, flow.AllowOnce)
 	r.expect(otherDetail, "ask guardrail")
-	r.expect(otherLength, "ask guardrail")
+	r.expect(otherBody, "ask guardrail")
 	r.now = noon.Add(ticketLength - time.Second)
 	r.expect(push, "allow")
 
@@ -49,6 +49,14 @@ func TestAFailedRequestMayBeRetriedAFewTimes(t *testing.T) {
 	if attempts != 1+maxRetries {
 		t.Errorf("%d attempts passed", attempts)
 	}
+}
+
+func TestAStrangerCannotEarnMoreRequestsByFailing(t *testing.T) {
+	r, host := newRun(t), flow.Facts{Target: at("new.example")}
+	r.answerFor(1, host, flow.AllowOnce)
+	_, once := r.send(host)
+	r.state.Retry(once, r.now)
+	r.expect(host, "ask network")
 }
 
 func part(effect flow.Effect, summary, series string, last bool) flow.Facts {

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +19,8 @@ const (
 	drainIdle  = 2 * time.Second
 	drainTotal = time.Minute
 )
+
+var notInPath = regexp.MustCompile(`[^\w\-.~!$&'()*+,;=:@\[\]%/]+`)
 
 // newReverseProxy strips hop-by-hop headers before the gate looks, so that the gate
 // judges exactly what is sent. It streams replies, and aborts one that breaks.
@@ -65,6 +69,8 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, target flow.Tar
 		return
 	}
 	r.URL.Scheme, r.URL.Host, r.URL.User = target.Scheme(), target.String(), nil
+	// net/url drops a raw path that holds such a byte, and with it the difference between "/" and "%2F".
+	r.URL.RawPath = notInPath.ReplaceAllStringFunc(r.URL.RawPath, url.PathEscape)
 	w.Header()["Content-Type"] = nil // or net/http would guess one that the server did not send
 
 	if r.ContentLength == 0 {

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,6 +19,21 @@ func TestARequestArrivesAsItWasSent(t *testing.T) {
 		"GET /a%2Fb//c/../d?x=1;y=%zz&x=0 HTTP/1.1\r\nHost: a.example\r\nX-Forwarded-For: 1.2.3.4\r\n\r\n")
 	if want := "a.example /a%2Fb//c/../d?x=1;y=%zz&x=0\nX-Forwarded-For: 1.2.3.4\r\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnEscapedSlashSurvivesBytesThatNeedEscaping(t *testing.T) {
+	r := newRig(t, "", describe)
+	if _, got := r.exchange(r.dial(), "GET http://a.example/a|b/{é}%2Fy HTTP/1.1\r\nHost: a.example\r\n\r\n"); got != "a.example /a%7Cb/%7B%C3%A9%7D%2Fy\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHTTP10NeedsNoHost(t *testing.T) {
+	r := newRig(t, "", describe)
+	conn := tls.Client(r.tunnel("a.example:443"), &tls.Config{RootCAs: r.roots, ServerName: "a.example", NextProtos: []string{"http/1.0"}})
+	if _, got := r.exchange(conn, "GET / HTTP/1.0\r\n\r\n"); got != "a.example /\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -53,7 +53,7 @@ type Server struct {
 func New(options Options) *Server {
 	s := &Server{options: options, tunnels: newHandoff()}
 	s.stopping, s.stop = context.WithCancel(context.Background())
-	s.tls = &tls.Config{NextProtos: []string{"h2", "http/1.1"}, GetCertificate: s.certificate}
+	s.tls = &tls.Config{NextProtos: []string{"h2", "http/1.1", "http/1.0"}, GetCertificate: s.certificate}
 	s.reverse = newReverseProxy(options.Gate)
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -129,7 +130,7 @@ func (s *Server) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, erro
 }
 
 func (s *Server) serveTunnelled(w http.ResponseWriter, r *http.Request, target flow.Target) {
-	named, err := agree(target, r.Host)
+	named, err := agree(target, cmp.Or(r.Host, target.Addr())) // HTTP/1.0 needs no Host
 	switch {
 	case r.Method == http.MethodConnect:
 		s.reject(w, target.Addr(), http.StatusBadRequest, errors.New("a tunnel cannot hold another tunnel"))
