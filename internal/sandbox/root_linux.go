@@ -45,6 +45,8 @@ func buildRoot(plan *layout) error {
 		switch {
 		case opened:
 			err = plan.Layers.mount(tree, path)
+		case l.Kind == fileLayer && plan.Layers.kindAt(filepath.Dir(path)) == scratchLayer:
+			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, l.Data, 0o600))
 		case l.Kind == fileLayer:
 			err = plan.Layers.mountFile(l.Data, path)
 		case l.Kind == linkLayer:
@@ -157,6 +159,12 @@ func (l layers) makeLink(target, path string) error {
 
 // mountPoint opens path one name at a time, making what is missing.
 func (l layers) mountPoint(path string, wantDir bool) (int, error) {
+	if fd, err := locate(unix.AT_FDCWD, path); err == nil { // as for each of the hundreds of links in /etc
+		if kind, _ := typeOf(fd); wantDir && kind == unix.S_IFDIR {
+			return fd, nil
+		}
+		_ = unix.Close(fd)
+	}
 	fd, err := locate(unix.AT_FDCWD, "/")
 	at := "/"
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
