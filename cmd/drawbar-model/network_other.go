@@ -1,0 +1,6 @@
+//go:build !linux
+
+package main
+
+// leaveNetwork enforces nothing here: the worker relies on telemetry being switched off.
+func leaveNetwork() error { return nil }
