@@ -78,7 +78,7 @@ func (a *app) commands() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.serveCommand(), a.caCommand(), a.envCommand(), a.approvalsCommand(), a.grantsCommand(),
 		a.explainCommand(), a.scanCommand(), a.logCommand(), a.traceCommand(), a.doctorCommand(), a.demoCommand(),
-		a.insideCommand(),
+		a.modelsCommand(), a.insideCommand(),
 	)
 	return root
 }
