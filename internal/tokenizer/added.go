@@ -7,12 +7,13 @@ import (
 
 // An addedToken is found in the text before the model sees it.
 type addedToken struct {
-	ID         int32  `json:"id"`
 	Content    string `json:"content"`
 	SingleWord bool   `json:"single_word"`
 	LStrip     bool   `json:"lstrip"`
 	RStrip     bool   `json:"rstrip"`
 	Normalized bool   `json:"normalized"`
+
+	id int32
 }
 
 type addedTokens struct {
@@ -20,18 +21,29 @@ type addedTokens struct {
 	tokens   []addedToken
 }
 
+// number gives out ids as the reference does, which is whatever ids the file
+// states: the model's own, or else the next after its vocabulary.
+func number(listed []addedToken, m model) (tokens []addedToken) {
+	places, next := map[string]int{}, int32(m.size())
+	for _, token := range listed {
+		if i, again := places[token.Content]; again {
+			token.id = tokens[i].id
+			tokens[i] = token
+		} else if token.Content != "" {
+			var known bool
+			if token.id, known = m.id(token.Content); !known {
+				token.id = next
+				next++
+			}
+			places[token.Content] = len(tokens)
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens
+}
+
 func (t *Tokenizer) add(tokens []addedToken) error {
-	next := int32(t.model.size())
 	for _, token := range tokens {
-		// The reference numbers added tokens itself, whatever the file says.
-		id, known := t.model.id(token.Content)
-		if !known {
-			id = next
-			next++
-		}
-		if id != token.ID {
-			return fmt.Errorf("added token %q has id %d, but the vocabulary makes it %d", token.Content, token.ID, id)
-		}
 		if token.SingleWord {
 			return fmt.Errorf("added token %q: single_word is not supported", token.Content)
 		}
@@ -40,7 +52,7 @@ func (t *Tokenizer) add(tokens []addedToken) error {
 			set, content = &t.normalized, string(appendUTF8(nil, t.normalize(decode(content))))
 		}
 		if _, taken := set.contents.id(content); taken || content == "" {
-			return fmt.Errorf("added token %q is empty or the same as another", token.Content)
+			return fmt.Errorf("added token %q is normalised to nothing, or to the same as another", token.Content)
 		}
 		set.contents.put(content, int32(len(set.tokens)))
 		set.tokens = append(set.tokens, token)
@@ -71,7 +83,7 @@ func (a *addedTokens) cut(text []char, found func(Token), between func([]char)) 
 				end++
 			}
 		}
-		found(tokenOf(token.ID, []char{text[start], text[end-1]}))
+		found(tokenOf(token.id, []char{text[start], text[end-1]}))
 		done = end
 	}
 	if done < len(text) {

@@ -1,55 +1,159 @@
 package tokenizer
 
 import (
+	"slices"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
 
-// A normalizer rewrites text. It may overwrite its argument.
+// A normalizer rewrites text. It may overwrite its argument, but not extend it.
 type normalizer func([]char) []char
 
 type normalizerSpec struct {
-	Type string `json:"type"`
+	Type  string            `json:"type"`
+	Steps []*normalizerSpec `json:"normalizers"`
 
 	CleanText    bool  `json:"clean_text"`
 	Chinese      bool  `json:"handle_chinese_chars"`
 	StripAccents *bool `json:"strip_accents"`
 	Lowercase    bool  `json:"lowercase"`
+
+	Pattern patternSpec `json:"pattern"`
+	Content string      `json:"content"`
+
+	Left  bool `json:"strip_left"`
+	Right bool `json:"strip_right"`
+
+	Prepend  string `json:"prepend"`
+	CharsMap []byte `json:"precompiled_charsmap"`
 }
 
 func (s *normalizerSpec) build() (normalizer, error) {
 	if s == nil {
-		return func(text []char) []char { return text }, nil
+		return inTurn(), nil
 	}
-	if s.Type != "BertNormalizer" {
-		return nil, unsupported("normalizer", s.Type)
+	switch s.Type {
+	case "Sequence":
+		steps, err := buildAll(s.Steps, (*normalizerSpec).build)
+		return inTurn(steps...), err
+	case "BertNormalizer":
+		return s.bert(), nil
+	case "Lowercase":
+		return lower, nil
+	case "NFD":
+		return decomposer(norm.NFD), nil
+	case "NFKD":
+		return decomposer(norm.NFKD), nil
+	case "NFC":
+		return inTurn(decomposer(norm.NFD), compose), nil
+	case "NFKC":
+		return inTurn(decomposer(norm.NFKD), compose), nil
+	case "Strip":
+		return stripper(s.Left, s.Right), nil
+	case "Prepend":
+		return func(text []char) []char { return prepend(s.Prepend, text) }, nil
+	case "Replace":
+		match, err := s.Pattern.build()
+		return replacer(match, s.Content), err
+	case "Precompiled":
+		m, err := parseCharsMap(s.CharsMap)
+		return m.normalize, err
 	}
-	strip := s.Lowercase
-	if s.StripAccents != nil {
-		strip = *s.StripAccents
+	return nil, unsupported("normalizer", s.Type)
+}
+
+func inTurn(steps ...normalizer) normalizer {
+	return func(text []char) []char {
+		for _, step := range steps {
+			text = step(text)
+		}
+		return text
 	}
-	return func(text []char) (out []char) {
-		for _, c := range text {
-			switch {
-			case s.CleanText && (c.r == '\t' || c.r == '\n' || c.r == '\r'):
-				out = append(out, c.as(' '))
-			case s.CleanText && (c.r == unicode.ReplacementChar || unicode.In(c.r, unicode.Cc, unicode.Cf, unicode.Co)):
-			case s.Chinese && unicode.Is(unicode.Ideographic, c.r):
-				out = append(out, c.as(' '), c, c.as(' '))
-			case strip && c.r > unicode.MaxASCII:
-				for _, r := range norm.NFD.String(string(c.r)) {
-					if !unicode.Is(unicode.Mn, r) {
-						out = append(out, c.as(r))
-					}
-				}
-			default:
-				out = append(out, c)
+}
+
+func (s *normalizerSpec) bert() normalizer {
+	var steps []normalizer
+	if s.CleanText {
+		steps = append(steps, remover(controls), plainSpaces)
+	}
+	if s.Chinese {
+		steps = append(steps, spaceIdeographs)
+	}
+	if s.StripAccents == nil && s.Lowercase || s.StripAccents != nil && *s.StripAccents {
+		steps = append(steps, decomposer(norm.NFD), remover(accents))
+	}
+	if s.Lowercase {
+		steps = append(steps, lower)
+	}
+	return inTurn(steps...)
+}
+
+func remover(unwanted class) normalizer {
+	return func(text []char) []char {
+		return slices.DeleteFunc(text, func(c char) bool { return unwanted.has(c.r) })
+	}
+}
+
+func plainSpaces(text []char) []char {
+	for i, c := range text {
+		if unicode.IsSpace(c.r) {
+			text[i].r = ' '
+		}
+	}
+	return text
+}
+
+func spaceIdeographs(text []char) []char {
+	if isASCII(text) {
+		return text
+	}
+	out := make([]char, 0, len(text))
+	for _, c := range text {
+		if ideographs.has(c.r) {
+			out = append(out, c.as(' '), c, c.as(' '))
+		} else {
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+// lower takes each character alone, so there is no final sigma.
+func lower(text []char) []char {
+	out := make([]char, 0, len(text))
+	for _, c := range text {
+		if c.r == 'İ' { // the only one that becomes two
+			out = appendAs(out, "i\u0307", c)
+		} else {
+			out = append(out, c.as(toLower(c.r)))
+		}
+	}
+	return out
+}
+
+func stripper(left, right bool) normalizer {
+	return func(text []char) []char {
+		if left {
+			text = text[run(text, unicode.IsSpace):]
+		}
+		for right && len(text) > 0 && unicode.IsSpace(text[len(text)-1].r) {
+			text = text[:len(text)-1]
+		}
+		return text
+	}
+}
+
+func replacer(match pattern, content string) normalizer {
+	return func(text []char) []char {
+		out := make([]char, 0, len(text))
+		for len(text) > 0 {
+			if n := match(text); n > 0 {
+				out, text = appendAs(out, content, text[n-1]), text[n:]
+			} else {
+				out, text = append(out, text[0]), text[1:]
 			}
 		}
-		for i := 0; s.Lowercase && i < len(out); i++ {
-			out[i].r = unicode.ToLower(out[i].r)
-		}
 		return out
-	}, nil
+	}
 }

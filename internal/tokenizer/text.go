@@ -51,3 +51,15 @@ func tokenOf(id int32, chars []char) Token {
 	from := origin(chars)
 	return Token{id, int(from.start), int(from.end)}
 }
+
+// prepend returns a copy of text that starts with s. An empty text stays empty.
+func prepend(s string, text []char) []char {
+	if len(text) == 0 {
+		return text
+	}
+	return append(appendAs(make([]char, 0, len(s)+len(text)), s, text[0]), text...)
+}
+
+func isASCII(text []char) bool {
+	return run(text, func(r rune) bool { return r < utf8.RuneSelf }) == len(text)
+}

@@ -1,8 +1,11 @@
 // Package tokenizer turns text into a transformer's input ids, as a Hugging
-// Face tokenizer.json describes. It gives the ids that the reference
-// implementation, the tokenizers library, gives, at a cost that is linear in
-// the length of the text. What it cannot reproduce, Load refuses. The file's
-// truncation and padding are not applied: both are the caller's choice.
+// Face tokenizer.json describes. It gives the ids of the reference
+// implementation: version 0.23 of the tokenizers library, which transformers 5
+// uses. What it cannot reproduce, Load refuses. The file's truncation and
+// padding are not applied: both are the caller's choice.
+//
+// The cost is linear in the length of the text, but for BPE's heap, which adds
+// the logarithm of the length of a word.
 package tokenizer
 
 import (
@@ -28,14 +31,6 @@ type Tokenizer struct {
 	model           model
 	frame           frame
 	pad             int32
-}
-
-// A model cuts one word into the entries of its vocabulary.
-type model interface {
-	// encode appends the tokens of word, which is not empty, to out.
-	encode(out []Token, word []char) []Token
-	id(entry string) (int32, bool)
-	size() int
 }
 
 type file struct {
@@ -79,20 +74,20 @@ func load(data []byte) (t *Tokenizer, err error) {
 	if t.model, err = f.Model.build(); err != nil {
 		return nil, err
 	}
-	if err := t.add(f.AddedTokens); err != nil {
+	added := number(f.AddedTokens, t.model)
+	if err := t.add(added); err != nil {
 		return nil, err
 	}
-	t.pad = f.padID(t.model)
+	if t.pad = padID(added, t.model); f.Padding != nil {
+		t.pad = f.Padding.ID
+	}
 	return t, nil
 }
 
-func (f *file) padID(m model) int32 {
-	if f.Padding != nil {
-		return f.Padding.ID
-	}
+func padID(added []addedToken, m model) int32 {
 	for _, name := range []string{"[PAD]", "<pad>"} {
-		if i := slices.IndexFunc(f.AddedTokens, func(a addedToken) bool { return a.Content == name }); i >= 0 {
-			return f.AddedTokens[i].ID
+		if i := slices.IndexFunc(added, func(a addedToken) bool { return a.Content == name }); i >= 0 {
+			return added[i].id
 		}
 		if id, ok := m.id(name); ok {
 			return id
@@ -128,4 +123,14 @@ func (t *Tokenizer) Pad() int32 { return t.pad }
 
 func unsupported(component, name string) error {
 	return fmt.Errorf("%s %q is not supported", component, name)
+}
+
+func buildAll[Spec, Step any](specs []Spec, build func(Spec) (Step, error)) (steps []Step, err error) {
+	steps = make([]Step, len(specs))
+	for i, spec := range specs {
+		if steps[i], err = build(spec); err != nil {
+			return nil, err
+		}
+	}
+	return steps, nil
 }

@@ -1,10 +1,6 @@
 package tokenizer
 
-import (
-	"encoding/json"
-	"errors"
-	"fmt"
-)
+import "errors"
 
 // wordPiece takes the longest entry again and again. A word that it cannot
 // finish is unknown as a whole.
@@ -20,21 +16,15 @@ func newWordPiece(s *modelSpec) (*wordPiece, error) {
 	if s.Unknown == nil || s.MaxWord == nil {
 		return nil, errors.New("unk_token or max_input_chars_per_word is missing")
 	}
-	var vocab map[string]int32
-	if err := json.Unmarshal(s.Vocab, &vocab); err != nil {
-		return nil, fmt.Errorf("vocab: %w", err)
+	vocab, unknown, err := s.numbered()
+	if err != nil {
+		return nil, err
 	}
-	m := &wordPiece{entries: len(vocab), maxWord: *s.MaxWord}
+	m := &wordPiece{entries: len(vocab), unknown: unknown, maxWord: *s.MaxWord}
 	for entry, id := range vocab {
-		if id < 0 {
-			return nil, fmt.Errorf("vocab: %q has a negative id", entry)
-		}
 		m.put(entry, id)
 	}
 	var ok bool
-	if m.unknown, ok = vocab[*s.Unknown]; !ok {
-		return nil, fmt.Errorf("unk_token %q is not in the vocabulary", *s.Unknown)
-	}
 	if m.within, ok = m.find(s.Prefix); !ok {
 		m.within = node{number: none}
 	}
