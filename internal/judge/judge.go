@@ -29,7 +29,7 @@ const Signal = "judge"
 const MaxText = 256 << 10
 
 const (
-	chunkSize      = 8 << 10 // fits a context of 4,096 tokens, which local servers default to
+	chunkSize      = 8 << 10 // of prose or code, fits the context of 4,096 tokens that small models have
 	chunkOverlap   = 512
 	maxInFlight    = 4 // requests, over all texts
 	defaultTimeout = 60 * time.Second

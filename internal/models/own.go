@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 
@@ -23,15 +22,15 @@ const (
 
 // ownFolder checks a folder that the settings name.
 func (s *Store) ownFolder(dir string) (string, error) {
-	weights := weightsFile
-	if _, err := os.Stat(filepath.Join(dir, "onnx", weightsFile)); err == nil {
-		weights = path.Join("onnx", weightsFile)
-	}
 	if _, err := os.Stat(dir); err != nil {
 		return "", fmt.Errorf("use the model in %q: %w", dir, cause(err))
 	}
-	for _, name := range []string{weights, tokenizerFile, configFile} {
-		if err := s.checkOwn(filepath.Join(dir, name)); err != nil {
+	for _, name := range []string{weightsFile, tokenizerFile, configFile} {
+		err := s.checkOwn(filepath.Join(dir, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			err = s.checkOwn(filepath.Join(dir, "onnx", name))
+		}
+		if err != nil && (name != configFile || !errors.Is(err, fs.ErrNotExist)) {
 			return "", fmt.Errorf("use the model in %q: %s: %w", dir, name, err)
 		}
 	}
