@@ -17,7 +17,7 @@ type Detect struct {
 	Models  map[flow.Surface]Model // in place of Model, for one surface
 	Runtime string                 // the absolute path of the ONNX Runtime library; "" for the one that is pulled
 	CoreML  bool
-	Budget  time.Duration // for the model tier to read one text
+	Budget  time.Duration // for the model tier to read a text of ordinary size
 	Debug   bool          // print each span's score
 	Judge   Judge
 }

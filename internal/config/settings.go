@@ -65,7 +65,7 @@ func Defaults() *Settings {
 		},
 		ScanToolResults: true,
 		ScanRulesFiles:  true,
-		Detect:          Detect{Budget: 10 * time.Second},
+		Detect:          Detect{Budget: 30 * time.Second},
 		ConsentTimeout:  120 * time.Second,
 	}
 }
