@@ -33,7 +33,7 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 	if err := os.MkdirAll(f.dirs.Config, 0o700); err != nil && f.host.InProject(f.dirs.Config) {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the settings folder: %w", err)
 	}
-	seed, err := guest.SeedHome(f.host, private)
+	seed, err := guest.SeedHome(f.host, private, f.found.Logins(f.vault)...)
 	if err != nil {
 		return sandbox.Spec{}, nil, err
 	}
@@ -47,7 +47,7 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 
 	spec := sandbox.Spec{
 		Workspace: workspace, Dir: j.dir, Home: home, PrivateHome: private,
-		ReadOnly:  slices.Concat(guest.Toolchains(f.host, j.args[0]), seed.ReadOnly, extra.ReadOnly, j.readOnly),
+		ReadOnly:  slices.Concat(guest.Toolchains(f.host, j.args[0]), seed.ReadOnly, plan.ReadOnly, extra.ReadOnly, j.readOnly),
 		Writable:  slices.Concat(plan.Writable, extra.Writable),
 		Protected: slices.Clone(plan.Protected),
 		Pinned:    plan.Pinned,

@@ -162,7 +162,7 @@ func (n *network) follow(in *install) {
 
 // namedHosts lists the hosts that the settings or the user's own tools name.
 func (in *install) namedHosts() flow.Hosts {
-	named := slices.Clone(in.rules.Allow)
+	named := slices.Concat(in.rules.Allow, in.found.LocalRegistries)
 	for _, endpoint := range in.rules.Endpoints {
 		named = append(named, endpoint.Host)
 	}
