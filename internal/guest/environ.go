@@ -50,7 +50,8 @@ var (
 // URLs. The variables named in pass are the user's own choice, and pass as they are.
 func Environ(env, pass []string) []string {
 	// The agent's own installation is read-only, so an update could only fail, after a question.
-	kept := map[string]string{"DISABLE_AUTOUPDATER": "1"}
+	// glab reports its usage with a write, which would be a question after every command.
+	kept := map[string]string{"DISABLE_AUTOUPDATER": "1", "GLAB_SEND_TELEMETRY": "false"}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		if slices.Contains(pass, name) {

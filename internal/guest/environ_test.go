@@ -46,7 +46,9 @@ func TestEnvironPassesOnlyWhatIsHarmless(t *testing.T) {
 		"CLAUDE_CODE_SSE_PORT=1234": "", "CODEX_HOME=/home/me/c": "", "OPENCODE_CONFIG_CONTENT={}": "", "MCP_X=https://a.example": "",
 		"HTTPS_PROXY=http://proxy": "", "XDG_RUNTIME_DIR=/run/user/1": "", "GOPATH=/go": "", "CARGO_HOME=/c": "", "no equals sign": "",
 	} {
-		got := slices.DeleteFunc(Environ([]string{variable}, []string{"CHOSEN_TOKEN"}), func(v string) bool { return v == "DISABLE_AUTOUPDATER=1" })
+		got := slices.DeleteFunc(Environ([]string{variable}, []string{"CHOSEN_TOKEN"}), func(v string) bool {
+			return v == "DISABLE_AUTOUPDATER=1" || v == "GLAB_SEND_TELEMETRY=false"
+		})
 		if want == same {
 			want = variable
 		}
