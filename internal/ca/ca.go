@@ -44,7 +44,7 @@ func open(stateDir string, now func() time.Time) (*Authority, error) {
 	path := filepath.Join(stateDir, "ca-key.pem")
 	stored, err := statefile.ReadOrCreate(path, func() ([]byte, error) { return newRoot(now()) })
 	if err != nil {
-		return nil, fmt.Errorf("open the certificate authority: %w", err)
+		return nil, fmt.Errorf("open the certificate authority: %w\nhint: set DRAWBAR_HOME to a folder that you can write", err)
 	}
 	root, err := tls.X509KeyPair(stored, stored)
 	if err == nil && now().After(root.Leaf.NotAfter) {
