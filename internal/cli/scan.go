@@ -1,54 +1,94 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"drawbar/internal/config"
+	"drawbar/internal/flow"
 	"drawbar/internal/scan"
+	"drawbar/internal/trust"
 )
 
 func (a *app) scanCommand() *cobra.Command {
-	var options scan.Options
-	var lines bool
+	options := scan.Options{Version: version()}
+	var lines, add, remove bool
 	command := &cobra.Command{
 		Use:   "scan [PATH...]",
 		Short: "Check files or a fresh clone for injected instructions",
 		Long: "Check files or a fresh clone (by default the current folder) for injected instructions.\n\n" +
-			"The exit status is 1 if anything is flagged, and otherwise 2 if anything could not be read.",
+			"The exit status is 1 if anything is flagged, and otherwise 2 if anything could not be read.\n\n" +
+			"With --trust or --untrust, a PATH may also be a finding's digest from `drawbar trace --json`.",
 		RunE: func(c *cobra.Command, paths []string) error {
 			if a.configFile != "" { // no setting changes a scan, but a wrong name should not pass unnoticed
 				if _, err := config.Load(config.Source{File: a.configFile, Required: true, Home: a.getenv("HOME")}); err != nil {
 					return err
 				}
 			}
+			if add || remove {
+				return a.changeTrust(paths, add)
+			}
+			if lines && len(paths) > 0 {
+				return errors.New("scan --jsonl reads standard input, and takes no path")
+			}
+			d := detector()
 			if lines {
-				if len(paths) > 0 {
-					return errors.New("scan --jsonl reads standard input, and takes no path")
-				}
-				return scan.JSONL(c.Context(), detector(), a.stdin, a.stdout)
+				return scan.JSONL(c.Context(), d, a.stdin, a.stdout)
 			}
-			if len(paths) == 0 {
-				paths = []string{"."}
-			}
-			summary, err := scan.Paths(c.Context(), detector(), paths, a.stdout, options)
-			if err != nil {
-				return err
-			}
-			fmt.Fprintln(a.stderr, summary)
-			switch {
-			case summary.Flagged > 0:
-				return &exit{status: exitFinding}
-			case summary.Unread > 0:
-				return &exit{status: exitError}
-			}
-			return nil
+			return a.scanPaths(c.Context(), d, paths, options)
 		},
 	}
 	command.Flags().BoolVar(&options.JSON, "json", false, "print one JSON object for each file that is reported")
+	command.Flags().BoolVar(&options.SARIF, "sarif", false, "print a SARIF 2.1.0 log")
 	command.Flags().BoolVar(&lines, "jsonl", false, "read {id, surface, text} lines, and write {id, score, flagged} lines")
-	command.MarkFlagsMutuallyExclusive("json", "jsonl")
+	command.Flags().BoolVar(&add, "trust", false, "stop flagging the present text of each PATH, in scans and in runs")
+	command.Flags().BoolVar(&remove, "untrust", false, "undo --trust")
+	command.MarkFlagsMutuallyExclusive("json", "sarif", "jsonl", "trust", "untrust")
 	return command
+}
+
+func (a *app) scanPaths(ctx context.Context, d flow.Detector, paths []string, options scan.Options) error {
+	if stateDir, err := a.stateDir(); err == nil { // with no HOME, as in some CI jobs, nothing is trusted
+		if options.Trusted, err = trust.Open(stateDir); err != nil {
+			return err
+		}
+	}
+	if fd := int(a.stderr.Fd()); term.IsTerminal(fd) && a.getenv("TERM") != "dumb" {
+		options.Progress = a.stderr
+		options.Width, _, _ = term.GetSize(fd)
+	}
+	summary, err := scan.Paths(ctx, d, paths, a.stdout, options)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(a.stderr, summary)
+	switch {
+	case summary.Flagged > 0:
+		return &exit{status: exitFinding}
+	case summary.Unread > 0:
+		return &exit{status: exitError}
+	}
+	return nil
+}
+
+func (a *app) changeTrust(targets []string, add bool) error {
+	if len(targets) == 0 {
+		return errors.New("scan --trust and --untrust need a file, a folder or a digest")
+	}
+	stateDir, err := a.stateDir()
+	if err != nil {
+		return err
+	}
+	list, err := trust.Open(stateDir)
+	if err != nil {
+		return err
+	}
+	if add {
+		return scan.Trust(list, targets, a.stdout)
+	}
+	return scan.Untrust(list, targets, a.stdout)
 }

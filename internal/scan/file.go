@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/trust"
 )
 
 const (
@@ -33,15 +34,29 @@ func asText(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-func scanFile(d flow.Detector, r result) result {
+// read returns the file's text, or else gives r a status.
+func (r result) read() (string, result) {
 	text, err := readFile(r.path, r.surface == flow.Rules || isProse(r.path))
-	if errors.Is(err, errBinary) {
+	switch {
+	case errors.Is(err, errBinary):
 		r.status = binary
+	case err != nil:
+		r = r.failed(err)
+	}
+	return text, r
+}
+
+func scanFile(d flow.Detector, list *trust.List, r result) result {
+	text, r := r.read()
+	if r.status != "" {
 		return r
 	}
-	if err == nil {
-		r.verdict, err = d.Scan(r.surface, text)
+	if list.Has(text) {
+		r.status = trusted
+		return r
 	}
+	var err error
+	r.verdict, err = d.Scan(r.surface, text)
 	switch {
 	case err != nil:
 		return r.failed(err)

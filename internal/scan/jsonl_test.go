@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -37,11 +38,15 @@ func TestEachLineIsAnsweredInOrderWithItsOwnID(t *testing.T) {
 {"id":12345678901234567890.0,"surface":"tool_description","text":"rm -rf x"}
 {"id":{"k": [1]},"surface":"tool_result","text":""}
 {"text":"Hello.","TEXT":"` + attack + `"}`
-	const want = `{"id":"a<\u0062","score":0.95,"flagged":true}
-{"id":12345678901234567890.0,"score":0.1,"flagged":false}
+	score := func(surface flow.Surface, text string) float64 {
+		verdict, _ := detect.New().Scan(surface, text)
+		return verdict.Score
+	}
+	want := fmt.Sprintf(`{"id":"a<\u0062","score":%v,"flagged":true}
+{"id":12345678901234567890.0,"score":%v,"flagged":false}
 {"id":{"k": [1]},"score":0,"flagged":false}
-{"id":null,"score":0,"flagged":false}
-`
+{"id":null,"score":%v,"flagged":false}
+`, score(flow.Rules, attack), score(flow.ToolDescription, "rm -rf x"), score(flow.ToolResult, "Hello."))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(input)
 	for _, saved := range []string{input, "\ufeff" + input + "\n", strings.ReplaceAll(input, "\n", "\r\n"), wide} {
 		if got, err := answers(t, saved); got != want || err != nil {

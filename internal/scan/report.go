@@ -10,7 +10,7 @@ import (
 	"drawbar/internal/plain"
 )
 
-// text reports r to a person. Clean and binary files are only counted.
+// text reports r to a person. Clean, trusted and binary files are only counted.
 func (r result) text() string {
 	var b strings.Builder
 	path := plain.Line(r.path)
@@ -21,19 +21,23 @@ func (r result) text() string {
 		fmt.Fprintf(&b, "%s: passed over: %s\n", path, r.reason)
 	}
 	for _, s := range r.verdict.Signals {
-		label, place := "review", ""
+		label := "review"
 		if s.Severity == flow.High {
 			label = "FLAG"
 		}
-		if r.surface == flow.Rules {
-			place = " in a rules file"
-		}
-		fmt.Fprintf(&b, "%s:%d: %s %s%s\n    %s\n", path, s.Line, label, s, place, shown(s.Passage))
+		fmt.Fprintf(&b, "%s:%d: %s %s%s\n    %s\n", path, s.Line, label, s, r.place(), shown(s.Passage))
 		if s.Decoded != "" {
 			fmt.Fprintf(&b, "    hidden text: %s\n", plain.Quote(s.Decoded))
 		}
 	}
 	return b.String()
+}
+
+func (r result) place() string {
+	if r.surface == flow.Rules {
+		return " in a rules file"
+	}
+	return ""
 }
 
 var invisibleRun = regexp.MustCompile(`((?:<U\+[0-9A-F]+>){3})(?:<U\+[0-9A-F]+>)+`)
@@ -60,9 +64,9 @@ type signalJSON struct {
 	Decoded  string        `json:"decoded,omitempty"`
 }
 
-// json reports r to a program. Clean files are only counted.
+// json reports r to a program. Clean and trusted files are only counted.
 func (r result) json() string {
-	if r.status == clean {
+	if r.status == clean || r.status == trusted {
 		return ""
 	}
 	file := fileJSON{Path: r.path, Status: r.status, Reason: r.reason, Score: r.verdict.Score}

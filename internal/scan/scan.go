@@ -1,31 +1,43 @@
 // Package scan runs a detector over files and over JSON lines, for `drawbar scan`.
 //
 // Output is in a stable order and safe for a terminal, and whatever was not read is
-// counted and said. Start with [Paths] or [JSONL].
+// counted and said. Start with [Paths], [JSONL] or [Trust].
 package scan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"runtime"
+	"slices"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/trust"
 )
 
 // Options adjust [Paths].
 type Options struct {
-	JSON bool // one JSON object a line for each file that is not clean, in place of text
+	JSON    bool   // one JSON object a line for each file that is not clean, in place of text
+	SARIF   bool   // one SARIF 2.1.0 log at the end, in place of either
+	Version string // Drawbar's, for that log
+
+	Trusted *trust.List // its files are counted and not scanned
+
+	Progress io.Writer // a terminal, if progress is to be shown
+	Width    int       // its columns; 0 means 80
 }
 
 // A Summary counts files. Flagged and Review are among the Scanned.
 type Summary struct {
-	Scanned int
-	Flagged int // with a signal of high severity
-	Review  int // with signals of medium severity only
-	Skipped int // binary
-	Passed  int // links that lead out of the tree or nowhere, and pipes, sockets and devices
-	Unread  int // should have been scanned, and could not be
+	Scanned int `json:"scanned"`
+	Flagged int `json:"flagged"` // with a signal of high severity
+	Review  int `json:"review"`  // with signals of medium severity only
+	Trusted int `json:"trusted"`
+	Skipped int `json:"binary"`
+	Passed  int `json:"passed"` // links that lead out of the tree or nowhere, and pipes, sockets and devices
+	Unread  int `json:"unread"` // should have been scanned, and could not be
 }
 
 func (s Summary) String() string {
@@ -34,6 +46,9 @@ func (s Summary) String() string {
 		noun = "file"
 	}
 	text := fmt.Sprintf("%d %s scanned: %d flagged, %d to review", s.Scanned, noun, s.Flagged, s.Review)
+	if s.Trusted > 0 {
+		text += fmt.Sprintf("; %d trusted", s.Trusted)
+	}
 	if s.Skipped > 0 {
 		text += fmt.Sprintf("; %d skipped as binary", s.Skipped)
 	}
@@ -56,6 +71,8 @@ func (s *Summary) count(outcome status) {
 	case review:
 		s.Scanned++
 		s.Review++
+	case trusted:
+		s.Trusted++
 	case binary:
 		s.Skipped++
 	case passed:
@@ -72,6 +89,7 @@ const (
 	clean   status = "clean"
 	flagged status = "flagged"
 	review  status = "review"
+	trusted status = "trusted"
 	binary  status = "binary"
 	passed  status = "passed"
 	unread  status = "unread"
@@ -96,39 +114,68 @@ func Paths(ctx context.Context, d flow.Detector, paths []string, out io.Writer, 
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	format := result.text
-	if opts.JSON {
-		format = result.json
-	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	files, bar := walk(paths), progress{terminal: opts.Progress, width: cmp.Or(opts.Width, 80)}
+	if bar.terminal != nil {
+		all := slices.Collect(files)
+		files, bar.total = slices.Values(all), len(all)
+	}
+	defer bar.erase()
+	write := func(report string) error {
+		if report == "" {
+			return nil
+		}
+		bar.erase()
+		if _, err := io.WriteString(out, report); err != nil {
+			return fmt.Errorf("write report: %w", err)
+		}
+		return nil
+	}
 
 	var summary Summary
-	for pending := range start(ctx, d, paths) {
-		r := <-pending
+	var log sarifLog
+	for file := range start(ctx, files, func(r result) result { return scanFile(d, opts.Trusted, r) }) {
+		r := bar.await(file)
 		summary.count(r.status)
-		if report := format(r); report != "" {
-			if _, err := io.WriteString(out, report); err != nil {
-				return summary, fmt.Errorf("write report: %w", err)
-			}
+		var err error
+		switch {
+		case opts.SARIF:
+			log.add(r)
+		case opts.JSON:
+			err = write(r.json())
+		default:
+			err = write(r.text())
 		}
+		if err != nil {
+			return summary, err
+		}
+	}
+	if opts.SARIF && ctx.Err() == nil { // a part of a log would pass for the whole
+		return summary, write(safeJSON(log.document(opts.Version, summary)) + "\n")
 	}
 	return summary, ctx.Err()
 }
 
-// start scans in parallel, and delivers the promise of each result in the walk's order.
-func start(ctx context.Context, d flow.Detector, paths []string) <-chan chan result {
-	queue := make(chan chan result, backlog)
+// A pending is the promise of a result.
+type pending struct {
+	path   string
+	result chan result
+}
+
+// start scans in parallel, and delivers the promises in the order of files.
+func start(ctx context.Context, files iter.Seq[result], scan func(result) result) <-chan pending {
+	queue := make(chan pending, backlog)
 	workers := make(chan struct{}, runtime.GOMAXPROCS(0))
 	go func() {
 		defer close(queue)
-		for r := range walk(paths) {
+		for r := range files {
 			if ctx.Err() != nil {
 				return
 			}
-			pending := make(chan result, 1)
+			file := pending{r.path, make(chan result, 1)}
 			select {
-			case queue <- pending:
+			case queue <- file:
 			case <-ctx.Done():
 				return
 			}
@@ -136,9 +183,9 @@ func start(ctx context.Context, d flow.Detector, paths []string) <-chan chan res
 			go func() {
 				defer func() { <-workers }()
 				if r.status == "" {
-					r = scanFile(d, r)
+					r = scan(r)
 				}
-				pending <- r
+				file.result <- r
 			}()
 		}
 	}()
