@@ -38,6 +38,7 @@ func TestIDsMatchTheReference(t *testing.T) {
 		{"FacebookAI/xlm-roberta-base", ""},
 		{"google-t5/t5-small", ""},
 		{"google-t5/t5-small", "deberta"},
+		{"google-t5/t5-small", "deberta_first"},
 		{"google-t5/t5-small", "deberta_options"},
 		{"google-t5/t5-small", "deberta_nfc"},
 		{"google-t5/t5-small", "mmbert"},

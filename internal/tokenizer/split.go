@@ -2,7 +2,9 @@ package tokenizer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -34,6 +36,10 @@ func (s *splitterSpec) build() (splitter, error) {
 	}
 	switch s.Type {
 	case "Sequence":
+		// Which word is the first then depends on faults in the reference's offsets.
+		if len(s.Steps) > 1 && slices.ContainsFunc(s.Steps[1:], (*splitterSpec).marksFirstWord) {
+			return nil, errors.New(`prepend_scheme "first" after another pre-tokenizer is not supported`)
+		}
 		steps, err := buildAll(s.Steps, (*splitterSpec).build)
 		return nested(steps...), err
 	case "WhitespaceSplit":
@@ -57,6 +63,10 @@ func (s *splitterSpec) build() (splitter, error) {
 		return s.metaspace()
 	}
 	return nil, unsupported("pre-tokenizer", s.Type)
+}
+
+func (s *splitterSpec) marksFirstWord() bool {
+	return s != nil && (s.PrependScheme == "first" || slices.ContainsFunc(s.Steps, (*splitterSpec).marksFirstWord))
 }
 
 func onByDefault(option *bool) bool { return option == nil || *option }

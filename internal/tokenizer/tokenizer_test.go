@@ -204,6 +204,7 @@ func TestLoadNamesWhatItCannotReproduce(t *testing.T) {
 		{tinyRoBERTa, `"merges"`, `"dropout": 0.1, "merges"`, "dropout"},
 		{tinyMMBERT, `"BPE"`, `"WordLevel"`, `model "WordLevel" is not supported`},
 		{tinyMMBERT, "always", "often", `prepend_scheme "often" is not supported`},
+		{tinyDeBERTa, `{"type": "Metaspace",`, `{"type": "Punctuation"}, {"type": "Metaspace", "prepend_scheme": "first",`, `"first" after another`},
 		{tinyDeBERTa, " {2,}", `\\w+`, `regular expression "\\w+" is not supported`},
 		{tinyDeBERTa, `map": "AA`, `map": "//`, "damaged precompiled_charsmap"},
 		{tinyDeBERTa, `"unk_id": 1`, `"unk_id": 9`, "unk_id"},

@@ -7,7 +7,6 @@ another family around the repository's vocabulary.
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import tokenizers
 from huggingface_hub import hf_hub_download
@@ -21,11 +20,16 @@ def deberta(tokenizer: Tokenizer) -> None:
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Metaspace()])
 
 
+def deberta_first(tokenizer: Tokenizer) -> None:
+    deberta(tokenizer)
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Metaspace(prepend_scheme="first")])
+
+
 def deberta_options(tokenizer: Tokenizer) -> None:
     """With lower case, split_by_punct and no prefix space."""
     steps = [normalizers.Lowercase(), tokenizer.normalizer, normalizers.Strip(left=False)]
     tokenizer.normalizer = normalizers.Sequence(steps)
-    splits = [pre_tokenizers.Punctuation(), pre_tokenizers.Metaspace(prepend_scheme="first")]
+    splits = [pre_tokenizers.Punctuation(), pre_tokenizers.Metaspace(prepend_scheme="never")]
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(splits)
 
 
@@ -67,14 +71,14 @@ def main() -> None:
     source = Path(hf_hub_download(repository, "tokenizer.json")).read_text(encoding="utf-8")
     if variant:
         changed = Tokenizer.from_str(source)
-        {f.__name__: f for f in [deberta, deberta_options, deberta_nfc, mmbert, gemma]}[variant](changed)
+        {f.__name__: f for f in [deberta, deberta_first, deberta_options, deberta_nfc, mmbert, gemma]}[variant](changed)
         source = changed.to_str()
     Path(file).write_text(source, encoding="utf-8")
 
     tokenizer = Tokenizer.from_file(file)
     tokenizer.no_truncation()
     tokenizer.no_padding()
-    texts: Any = json.load(sys.stdin.buffer)
+    texts: list[str] = json.load(sys.stdin.buffer)
     print(json.dumps([tokenizer.encode(text).ids for text in texts]))
 
 
