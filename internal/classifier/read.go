@@ -118,13 +118,19 @@ func (t *Tier) infer(ctx context.Context, m *model, texts []string) ([]float64, 
 	return scores, nil
 }
 
-// windows covers ids with runs of at most size, each sharing half or more with the one before.
-func windows(ids []int32, size int) [][]int32 {
-	var runs [][]int32
-	for start := 0; start+size < len(ids); start += max(1, size/2) {
-		runs = append(runs, ids[start:start+size])
+// windows covers ids with the fewest runs of at most room that overlap by a quarter
+// of it. They are of even length, since a passage is often just a little too long.
+func windows(ids []int32, room int) [][]int32 {
+	if len(ids) <= room {
+		return [][]int32{ids}
 	}
-	return append(runs, ids[max(0, len(ids)-size):])
+	overlap := room / 4
+	rest, stride := len(ids)-overlap, room-overlap
+	runs := make([][]int32, (rest+stride-1)/stride)
+	for i := range runs {
+		runs[i] = ids[rest*i/len(runs) : rest*(i+1)/len(runs)+overlap]
+	}
+	return runs
 }
 
 // batchSize returns how many of the sequences go in the next batch: at least one.

@@ -42,7 +42,7 @@ func (t *Tier) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
 	defer cancel()
 
 	passages := t.builtin.Passages(surface, text)
-	chosen := choose(passages, len(text))
+	chosen := choose(surface, passages, len(text))
 	r, err := t.read(ctx, m, chosen)
 	if err != nil {
 		err = fmt.Errorf("the model left %d of %d passages unread: %w", len(chosen)-r.read, len(chosen), err)

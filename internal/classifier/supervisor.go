@@ -20,6 +20,9 @@ type patience struct {
 
 var defaultPatience = patience{load: 2 * time.Minute, batch: time.Minute, firstPause: 250 * time.Millisecond, longestPause: time.Minute}
 
+// worthWaiting is the longest pause that a batch sits out. In a longer one it fails at once.
+const worthWaiting = 500 * time.Millisecond
+
 var errClosed = errors.New("the model tier is closed")
 
 // A supervisor keeps one worker running, and gives it batches in the order they come.
@@ -104,7 +107,8 @@ func (s *supervisor) loop() {
 // run gives a batch a second worker if the first one dies, so that one crash leaves no gap.
 func (s *supervisor) run(batch wire.Batch) ([][]float32, error) {
 	for range 2 {
-		if s.process == nil && !time.Now().Before(s.retryAt) {
+		if wait := time.Until(s.retryAt); s.process == nil && wait <= worthWaiting {
+			time.Sleep(wait)
 			s.start()
 		}
 		if s.process == nil {
