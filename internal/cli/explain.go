@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbar/internal/detect"
 	"drawbar/internal/explain"
 	"drawbar/internal/flow"
 	"drawbar/internal/gate"
@@ -37,8 +38,8 @@ func (a *app) explainCommand() *cobra.Command {
 				return err
 			}
 			options := in.gateOptions()
-			options.Recorder = unrecorded{}
-			if lines { // no class depends on it, and it runs the user's tools
+			options.Recorder, options.Detector = unrecorded{}, detect.New() // the other tiers start a worker, or send text
+			if lines {                                                      // no class depends on it, and it runs the user's tools
 				options.Registry = func(context.Context, *flow.Request) bool { return false }
 				return explain.JSONL(c.Context(), gate.New(options, in.gateSettings()), a.stdin, a.stdout)
 			}

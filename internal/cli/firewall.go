@@ -11,6 +11,7 @@ import (
 	"drawbar/internal/gate"
 	"drawbar/internal/proxy"
 	"drawbar/internal/terminal"
+	"drawbar/internal/tiers"
 	"drawbar/internal/trace"
 )
 
@@ -20,6 +21,7 @@ const drainTimeout = 10 * time.Second
 type firewall struct {
 	*install      // as it was at the start
 	recorder      *recorder
+	detector      *tiers.Detector
 	gate          *gate.Gate
 	proxy         *proxy.Server
 	stopApprovals func()
@@ -44,10 +46,14 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	f := &firewall{install: in}
 	f.recorder = &recorder{store: store, runID: trace.NewRunID(time.Now()), watch: options.watch, mask: in.vault.MaskText}
 	broker := consent.NewBroker(f.recorder.runID, options.screen)
+	if f.detector, err = a.openDetector(f); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
 	gateOptions := in.gateOptions()
-	gateOptions.Consent, gateOptions.Recorder = broker, f.recorder
+	gateOptions.Consent, gateOptions.Recorder, gateOptions.Detector = broker, f.recorder, f.detector
 	f.gate = gate.New(gateOptions, in.gateSettings())
 	if f.stopApprovals, err = broker.Listen(in.dirs.State, f.gate); err != nil {
+		f.detector.Close()
 		return nil, errors.Join(err, store.Close())
 	}
 	f.running, f.end = context.WithCancel(context.Background())
@@ -55,6 +61,7 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	for _, caution := range in.cautions() {
 		a.say("drawbar: ", caution)
 	}
+	a.superviseModel(f)
 	f.proxy = proxy.New(proxy.Options{Gate: f.gate, Issue: in.authority.Issue, Rejected: f.recorder.rejected, Token: options.token})
 	return f, nil
 }
@@ -68,6 +75,7 @@ func (f *firewall) stop(status int) error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	f.gate.Close(ctx)
+	f.detector.Close()
 	f.recorder.Record(0, trace.RunEnded{Status: status})
 	return f.recorder.store.Close()
 }

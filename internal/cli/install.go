@@ -74,7 +74,7 @@ func (in *install) with(settings *config.Settings) *install {
 
 func (in *install) gateOptions() gate.Options {
 	return gate.Options{
-		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(), Detector: detector(),
+		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(),
 		Standing: in.found.Standing, Registry: discover.NewRegistries(in.host).Reads, Vault: in.vault, Now: time.Now,
 		SaveHost: func(host flow.HostPattern) error { return config.AllowHost(in.source, host) },
 	}

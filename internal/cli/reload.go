@@ -52,13 +52,16 @@ func (f *firewall) reloadLive(also reloading) {
 	})
 }
 
-// needRestart names the changed settings that shape the sandbox or its decoys.
+// needRestart names the changed settings that shape the sandbox, its decoys or the detectors.
 func needRestart(old, edited *config.Settings) (names []string) {
 	if !reflect.DeepEqual(old.Sandbox, edited.Sandbox) {
 		names = append(names, "[sandbox]")
 	}
 	if !reflect.DeepEqual(old.Credentials, edited.Credentials) {
 		names = append(names, "[[credential]]")
+	}
+	if !reflect.DeepEqual(old.Detect, edited.Detect) {
+		names = append(names, "the model and the judge")
 	}
 	return names
 }

@@ -82,6 +82,9 @@ func (a *app) run(j job) (int, error) {
 	err = errors.Join(err, f.stop(status))
 	if session.started && !j.noSummary {
 		fmt.Fprint(a.stderr, summary.String())
+		if session.interactive {
+			a.offerModel(in)
+		}
 	}
 	for _, change := range changes {
 		a.say("drawbar: ", change)

@@ -20,8 +20,8 @@ const noticeLength = 15 * time.Second
 // A session is a command in its sandbox, on the user's terminal.
 type session struct {
 	*app
-	terminal *terminal.Terminal // set before the proxy has any listener
-	started  bool
+	terminal             *terminal.Terminal // set before the proxy has any listener
+	started, interactive bool
 }
 
 func (s *session) ask(ctx context.Context, prompt flow.Prompt) flow.Answer {
@@ -91,7 +91,7 @@ func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err e
 	case err != nil:
 		return exitNotStarted, err
 	}
-	s.started = true
+	s.started, s.interactive = true, s.terminal.Interactive()
 	return s.supervise(box, signals)
 }
 

@@ -46,7 +46,7 @@ type Finding struct {
 // Detector names, for a person, what the span is suspected of.
 func (f Finding) Detector() string {
 	switch {
-	case f.Unread != nil:
+	case f.Unread != nil && !f.Verdict.Flagged():
 		return "unscanned text"
 	case f.Span.Surface == Rules || f.Span.Surface == Instructions:
 		return "rogue instructions"

@@ -96,5 +96,8 @@ func (v Verdict) Flagged() bool {
 	return slices.ContainsFunc(v.Signals, func(s Signal) bool { return s.Severity == High })
 }
 
+// ErrNotReady is wrapped by a [Detector]'s error if the same text may be judged later.
+var ErrNotReady = errors.New("the model tier is not running")
+
 // ErrUpgrade is a [ModelReader]'s error for model traffic that asks for a WebSocket.
 var ErrUpgrade = errors.New("model traffic is inspected over HTTP only, not over a WebSocket")

@@ -163,6 +163,33 @@ func TestACrashedDetectorIsNotACleanScan(t *testing.T) {
 	r.expectReceived(0)
 }
 
+func TestASpanIsScannedAgainOnceTheDetectorIsReady(t *testing.T) {
+	var ready atomic.Bool
+	r := newRig(t, func(o *setup) {
+		o.Rules.OnDetection = policy.DetectBlock
+		o.Detector = detectorFunc(func(string) (flow.Verdict, error) {
+			if !ready.Load() {
+				return flow.Verdict{}, flow.ErrNotReady
+			}
+			return flow.Verdict{}, nil
+		})
+	}, nil)
+	r.expect(r.do("POST", modelURL, conversation("text")), 451, "unscanned text")
+	ready.Store(true)
+	r.expect(r.do("POST", modelURL, conversation("text")), 200, "ok")
+}
+
+func TestLogModeHoldsNoTurnHoweverFarBehindTheScansAre(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	r := newRig(t, func(o *setup) {
+		o.Detector = detectorFunc(func(string) (flow.Verdict, error) { <-release; return flow.Verdict{}, nil })
+	}, nil)
+	for i := range 200 {
+		r.expect(r.do("POST", modelURL, conversation(fmt.Sprint("result ", i))), 200, "ok")
+	}
+}
+
 func TestAModelRequestThatCannotBeReadIsRefusedEvenInLogMode(t *testing.T) {
 	r := newRig(t, nil, nil)
 	whole := conversation("text")

@@ -93,6 +93,9 @@ func (g *Gate) Apply(settings Settings) {
 	g.update(func(*policy.State) { g.settings.Store(&settings) })
 }
 
+// Rules returns the current rules.
+func (g *Gate) Rules() *policy.Rules { return g.settings.Load().Rules }
+
 // An exchange is one request on its way through the gate.
 type exchange struct {
 	id       uint64

@@ -17,7 +17,7 @@ import (
 // anything that a person has just allowed, is on disk before it is sent.
 func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	for _, finding := range decision.Withhold {
-		if g.scans.of(x.spanID(finding.Span)).withheld.CompareAndSwap(false, true) {
+		if g.sight(x, finding.Span).scan.withheld.CompareAndSwap(false, true) {
 			withheld := x.decision(trace.Withhold, policy.Detection, "detected")
 			withheld.Source = finding.Span.Source
 			g.Recorder.Record(x.id, withheld)

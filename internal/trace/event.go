@@ -135,8 +135,12 @@ type RequestDone struct {
 	Sent     int64         `json:"bytes_sent"`        // of the body, to the server
 	Received int64         `json:"bytes_received"`    // of the body, from the server
 	Duration time.Duration `json:"duration_ns"`
-	Decoys   []string      `json:"decoys,omitempty"` // names of the credentials that it used
-	Error    string        `json:"error,omitempty"`
+	// The cost of a request to the judge.
+	InputTokens  int `json:"input_tokens,omitempty"`
+	OutputTokens int `json:"output_tokens,omitempty"`
+
+	Decoys []string `json:"decoys,omitempty"` // names of the credentials that it used
+	Error  string   `json:"error,omitempty"`
 }
 
 // A Notice is something else that the person should know.

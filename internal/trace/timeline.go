@@ -105,6 +105,9 @@ func callText(r RequestDone) string {
 		text += fmt.Sprintf(" (%s out, %s in, %s)", size(r.Sent), size(r.Received), r.Duration.Round(time.Millisecond))
 	}
 	text += pair("model", r.ModelAPI) + pair("service", r.Service) + pair("effect", r.Effect)
+	if r.InputTokens+r.OutputTokens > 0 {
+		text += fmt.Sprintf(" tokens_in=%d tokens_out=%d", r.InputTokens, r.OutputTokens)
+	}
 	if len(r.Decoys) > 0 {
 		text += " credentials=[" + joinFields(r.Decoys, ",") + "]"
 	}
