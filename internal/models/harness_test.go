@@ -26,10 +26,11 @@ import (
 	"drawbar/internal/discover/host"
 )
 
+const guard Name = "acme/guard"
+
 const (
-	guard       Name = "acme/guard"
-	weightsPath      = "onnx/model.onnx"
-	archivePath      = "/npm/onnxruntime-node/-/onnxruntime-node-1.30.0.tgz"
+	weightsPath = "onnx/model.onnx"
+	archivePath = "/npm/onnxruntime-node/-/onnxruntime-node-1.30.0.tgz"
 )
 
 func must(t testing.TB, errs ...error) {

@@ -46,8 +46,13 @@ func (s *Store) startMeter(o *order, report func(Progress)) *meter {
 			case now.Stage, open = <-m.stages:
 			case <-ticks:
 			}
-			if now.Done, now.Total = s.downloaded(o); now.Stage == Unpacking {
-				now.Done = now.Total // the files are on the move
+			before := now.Done
+			// Finished downloads are moved away, by this pull or the one that it waits for.
+			switch now.Done, now.Total = s.downloaded(o); now.Stage {
+			case Unpacking:
+				now.Done = now.Total
+			case Waiting:
+				now.Done = max(now.Done, before)
 			}
 			if now.Stage != "" && report != nil {
 				report(now)

@@ -157,7 +157,7 @@ func (j *Job) Run(ctx context.Context, progress func(Progress)) error {
 		}
 	}
 	if ctx.Err() != nil && !j.options.KeepIfCancelled {
-		failure = fmt.Errorf("the pull was cancelled, and nothing was installed: %w", ctx.Err())
+		failure = fmt.Errorf("the pull was cancelled, and nothing was installed: %w", context.Cause(ctx))
 		for _, o := range held {
 			failure = errors.Join(failure, os.RemoveAll(s.partial(o.name)))
 		}
