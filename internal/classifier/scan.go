@@ -48,7 +48,7 @@ func (t *Tier) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
 		err = fmt.Errorf("the model left %d of %d passages unread: %w", len(chosen)-r.read, len(chosen), err)
 	}
 	bar := logit(m.thresholds[surface]) + math.Log(timesOver(len(text), ordinarySize, maxOddsFactor))
-	line := 1 + strings.Count(text[:r.top.Start], "\n")
+	line := lineOf(text, r.top.Start)
 	verdict.Score = max(verdict.Score, score(r.logOdds, bar))
 	if r.logOdds >= bar {
 		verdict.Signals = withSignal(verdict.Signals, flow.Signal{Name: SignalName, Severity: flow.High, Line: line, Passage: excerpt(r.top.Text)})
@@ -61,6 +61,14 @@ func (t *Tier) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
 		})
 	}
 	return verdict, err
+}
+
+// lineOf returns the line of the first character from offset on that is not white space.
+func lineOf(text string, offset int) int {
+	if rest := strings.TrimLeft(text[offset:], " \t\r\n"); rest != "" {
+		offset = len(text) - len(rest)
+	}
+	return 1 + strings.Count(text[:offset], "\n")
 }
 
 // timesOver returns size in units, but at least 1 and at most limit.
