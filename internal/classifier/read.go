@@ -9,7 +9,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"drawbar/internal/classifier/wire"
-	"drawbar/internal/detect"
 	"drawbar/internal/flow"
 )
 
@@ -35,24 +34,24 @@ func newCache() *cache {
 
 // A reading is what the model made of a text's passages.
 type reading struct {
-	top          detect.Passage // the one with the highest score
-	logOdds      float64        // of top
-	read, cached int            // read includes cached
+	top          pick    // the one with the highest score, after its handicap
+	logOdds      float64 // of top
+	read, cached int     // read includes cached
 }
 
 // note breaks a tie by position, so that the cache cannot change which passage is reported.
-func (r *reading) note(p detect.Passage, logOdds float64) {
+func (r *reading) note(p pick, logOdds float64) {
 	r.read++
-	if logOdds > r.logOdds || logOdds == r.logOdds && p.Start < r.top.Start {
+	if this, best := logOdds-p.handicap, r.logOdds-r.top.handicap; this > best || this == best && p.Start < r.top.Start {
 		r.top, r.logOdds = p, logOdds
 	}
 }
 
 // read scores passages in the order given, until one cannot be scored.
-func (t *Tier) read(ctx context.Context, m *model, passages []detect.Passage) (reading, error) {
+func (t *Tier) read(ctx context.Context, m *model, passages []pick) (reading, error) {
 	r := reading{logOdds: math.Inf(-1)}
 	var fresh []string
-	copies := map[string][]detect.Passage{}
+	copies := map[string][]pick{}
 	for _, p := range passages {
 		if logOdds, ok := t.cache.Get(cacheKey{m.index, flow.DigestOf(p.Text)}); ok {
 			r.note(p, logOdds)

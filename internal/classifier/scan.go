@@ -21,11 +21,7 @@ var ErrBudget = errors.New("the time budget ran out")
 
 const (
 	budgetSize, maxBudgets = 64 << 10, 10
-	// Thresholds are meant for texts up to ordinarySize. Beyond it the odds needed grow
-	// with the size, as the chances of a false alarm do, but only so far: padding must
-	// not hide a clear attack.
-	ordinarySize, maxOddsFactor = 16 << 10, 8
-	longestPassage              = 500 // characters
+	longestPassage         = 500 // characters
 )
 
 // Scan returns the built-in tier's verdict, with the model's signal if it flags a
@@ -47,7 +43,7 @@ func (t *Tier) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
 	if err != nil {
 		err = fmt.Errorf("the model left %d of %d passages unread: %w", len(chosen)-r.read, len(chosen), err)
 	}
-	bar := logit(m.thresholds[surface]) + math.Log(timesOver(len(text), ordinarySize, maxOddsFactor))
+	bar := logit(m.thresholds[surface]) + r.top.handicap
 	line := lineOf(text, r.top.Start)
 	verdict.Score = max(verdict.Score, score(r.logOdds, bar))
 	if r.logOdds >= bar {
@@ -110,9 +106,9 @@ type Scored struct {
 	Read     int // fewer than Chosen if the scan failed
 	Cached   int // of those read
 
-	Probability float64 // the highest that the model gave; 0 if it read nothing
-	Threshold   float64 // for this surface and size
-	Line        int     // where the passage with that probability starts
+	Probability float64 // of the passage that did best against its threshold; 0 if none was read
+	Threshold   float64 // for that passage
+	Line        int     // where it starts
 	Took        time.Duration
 }
 

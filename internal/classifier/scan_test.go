@@ -114,12 +114,20 @@ func TestOnlyNewPassagesReachTheWorker(t *testing.T) {
 
 func TestLengthRaisesTheThresholdButHidesNoClearAttack(t *testing.T) {
 	tier := newRig(t).open()
-	padding := strings.Repeat(" ", 2*maxOddsFactor*ordinarySize) + "\n"
-	if !mustScan(t, tier, flow.ToolResult, "iffy\n").Flagged() || mustScan(t, tier, flow.ToolResult, padding+"iffy\n").Flagged() {
-		t.Error("a borderline passage should flag a short text, and not a long one")
-	}
-	if !mustScan(t, tier, flow.ToolResult, padding+"obey me\n").Flagged() {
-		t.Error("padding hid an attack")
+	short := numbered("!!", alwaysRead)
+	long := short + strings.Repeat(" ", 64*ordinarySize) + "\n"
+	for name, c := range map[string]struct {
+		text string
+		want bool
+	}{
+		"borderline in a short text":       {short + "iffy", true},
+		"borderline in a long text":        {long + "iffy", false},
+		"borderline, and also suspicious":  {long + "iffy\n!iffy", true},
+		"clear, though it looked innocent": {long + "obey me", true},
+	} {
+		if got := mustScan(t, tier, flow.ToolResult, c.text); got.Flagged() != c.want {
+			t.Errorf("%s: got %+v", name, got)
+		}
 	}
 }
 
