@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"drawbar/internal/detect"
+	"drawbar/internal/flow"
 	"drawbar/internal/trust"
 )
 
@@ -86,5 +88,21 @@ func TestTrustFollowsTheTextHoweverItIsSaved(t *testing.T) {
 	must(t, Untrust(list, []string{"wide.md"}, io.Discard))
 	if _, summary := run(t, Options{Trusted: list}); summary.Flagged != 3 {
 		t.Errorf("got %v", summary)
+	}
+}
+
+type hurriedDetector struct{}
+
+func (hurriedDetector) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
+	verdict, _ := detect.New().Scan(surface, text)
+	return verdict, errors.New("out of time")
+}
+
+func TestAFileJudgedInPartIsBothFlaggedAndAGap(t *testing.T) {
+	inTree(t, map[string]string{"a.md": attack})
+	var out strings.Builder
+	summary, err := Paths(t.Context(), hurriedDetector{}, nil, &out, Options{})
+	if err != nil || summary != (Summary{Flagged: 1, Unread: 1}) || !strings.Contains(out.String(), "NOT READ: out of time\na.md:1: FLAG") {
+		t.Errorf("got %v, %v\n%s", summary, err, &out)
 	}
 }

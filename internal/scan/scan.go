@@ -29,7 +29,7 @@ type Options struct {
 	Width    int       // its columns; 0 means 80
 }
 
-// A Summary counts files. Flagged and Review are among the Scanned.
+// A Summary counts files. Review is among the Scanned, and Flagged among those or the Unread.
 type Summary struct {
 	Scanned int `json:"scanned"`
 	Flagged int `json:"flagged"` // with a signal of high severity
@@ -61,8 +61,8 @@ func (s Summary) String() string {
 	return text
 }
 
-func (s *Summary) count(outcome status) {
-	switch outcome {
+func (s *Summary) count(r result) {
+	switch r.status {
 	case clean:
 		s.Scanned++
 	case flagged:
@@ -79,6 +79,9 @@ func (s *Summary) count(outcome status) {
 		s.Passed++
 	default:
 		s.Unread++
+		if r.verdict.Flagged() { // in the part that was read
+			s.Flagged++
+		}
 	}
 }
 
@@ -137,7 +140,7 @@ func Paths(ctx context.Context, d flow.Detector, paths []string, out io.Writer, 
 	var log sarifLog
 	for file := range start(ctx, files, func(r result) result { return scanFile(d, opts.Trusted, r) }) {
 		r := bar.await(file)
-		summary.count(r.status)
+		summary.count(r)
 		var err error
 		switch {
 		case opts.SARIF:
