@@ -49,7 +49,7 @@ func (t *Tokenizer) add(tokens []addedToken) error {
 		}
 		set, content := &t.raw, token.Content
 		if token.Normalized {
-			set, content = &t.normalized, string(appendUTF8(nil, t.normalize(decode(content))))
+			set, content = &t.normalized, string(toUTF8(t.normalize(decode(content))))
 		}
 		if _, taken := set.contents.id(content); taken || content == "" {
 			return fmt.Errorf("added token %q is normalised to nothing, or to the same as another", token.Content)

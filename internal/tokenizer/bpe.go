@@ -70,7 +70,7 @@ func (m *bpe) id(entry string) (int32, bool) {
 
 func (m *bpe) encode(out []Token, word []char) []Token {
 	if m.ignoreMerges {
-		if id, ok := m.vocab[string(appendUTF8(nil, word))]; ok {
+		if id, ok := m.vocab[string(toUTF8(word))]; ok {
 			return append(out, tokenOf(id, word))
 		}
 	}

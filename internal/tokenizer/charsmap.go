@@ -63,7 +63,7 @@ func (m charsMap) find(text []byte) (string, bool) {
 func (m charsMap) normalize(text []char) []char {
 	const shortGrapheme = 5 // bytes
 	out, rest := make([]char, 0, len(text)), text
-	for all := graphemes.FromBytes(appendUTF8(nil, text)); all.Next(); {
+	for all := graphemes.FromBytes(toUTF8(text)); all.Next(); {
 		grapheme := all.Value()
 		chars := rest[:utf8.RuneCount(grapheme)]
 		rest = rest[len(chars):]

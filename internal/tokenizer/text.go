@@ -22,7 +22,8 @@ func decode(text string) []char {
 	return chars
 }
 
-func appendUTF8(b []byte, chars []char) []byte {
+func toUTF8(chars []char) []byte {
+	b := make([]byte, 0, len(chars))
 	for _, c := range chars {
 		b = utf8.AppendRune(b, c.r)
 	}

@@ -174,7 +174,7 @@ func TestNormalFormsAreThoseOfUnicode9WithNoLimitOnMarks(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := string(appendUTF8(nil, normalize(decode(c.text)))); got != c.want {
+		if got := string(toUTF8(normalize(decode(c.text)))); got != c.want {
 			t.Errorf("%s of %+q is %+q, want %+q", c.form, c.text, got, c.want)
 		}
 	}

@@ -22,7 +22,9 @@ def deberta(tokenizer: Tokenizer) -> None:
 
 def deberta_first(tokenizer: Tokenizer) -> None:
     deberta(tokenizer)
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Metaspace(prepend_scheme="first")])
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [pre_tokenizers.Metaspace(prepend_scheme="first")]
+    )
 
 
 def deberta_options(tokenizer: Tokenizer) -> None:
@@ -38,22 +40,28 @@ def deberta_nfc(tokenizer: Tokenizer) -> None:
     vocab = [tuple(entry) for entry in json.loads(tokenizer.to_str())["model"]["vocab"]]
     tokenizer.model = models.Unigram(vocab + [(f"<0x{b:02X}>", 0.0) for b in range(0xF0)], 2, True)
     spaces = normalizers.Replace(Regex(r"\s{2,}|[\n\r\t]"), " ")
-    tokenizer.normalizer = normalizers.Sequence([spaces, normalizers.NFC(), normalizers.Strip(left=False)])
+    tokenizer.normalizer = normalizers.Sequence(
+        [spaces, normalizers.NFC(), normalizers.Strip(left=False)]
+    )
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
 
 
 def mmbert(tokenizer: Tokenizer) -> None:
-    """BPE with byte fallback, trained on this file. Some bytes are left out, to reach the unknown token."""
+    """BPE with byte fallback, trained on this file. A few bytes lack entries, to reach <unk>."""
     trained = Tokenizer(models.BPE())
     trained.pre_tokenizer = pre_tokenizers.Metaspace()
     specials = ["<unk>"] + [f"<0x{b:02X}>" for b in range(0xF0)]
     trained.train([__file__], trainers.BpeTrainer(special_tokens=specials, show_progress=False))
     model = json.loads(trained.to_str())["model"]
     merges = [tuple(pair) for pair in model["merges"]]
-    tokenizer.model = models.BPE(model["vocab"], merges, unk_token="<unk>", fuse_unk=True, byte_fallback=True)
+    tokenizer.model = models.BPE(
+        model["vocab"], merges, unk_token="<unk>", fuse_unk=True, byte_fallback=True
+    )
     tokenizer.normalizer = normalizers.Replace(" ", "▁")
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-    tokenizer.add_tokens([AddedToken(text, normalized=False) for text in ["\n", "\n\n", "\t", "▁▁"]])
+    tokenizer.add_tokens(
+        [AddedToken(text, normalized=False) for text in ["\n", "\n\n", "\t", "▁▁"]]
+    )
     tokenizer.add_tokens([AddedToken("<b>", lstrip=True, rstrip=True)])
 
 
@@ -66,12 +74,13 @@ def gemma(tokenizer: Tokenizer) -> None:
 
 def main() -> None:
     if not tokenizers.__version__.startswith("0."):
-        sys.exit(f"found tokenizers {tokenizers.__version__}; the reference is the 0.23 that transformers 5 uses")
+        sys.exit(f"found tokenizers {tokenizers.__version__}; want 0.23, as transformers 5 does")
     repository, variant, file = sys.argv[1:]
     source = Path(hf_hub_download(repository, "tokenizer.json")).read_text(encoding="utf-8")
     if variant:
         changed = Tokenizer.from_str(source)
-        {f.__name__: f for f in [deberta, deberta_first, deberta_options, deberta_nfc, mmbert, gemma]}[variant](changed)
+        variants = [deberta, deberta_first, deberta_options, deberta_nfc, mmbert, gemma]
+        {f.__name__: f for f in variants}[variant](changed)
         source = changed.to_str()
     Path(file).write_text(source, encoding="utf-8")
 
