@@ -14,8 +14,9 @@ import (
 
 // A package may import those of its own layer and of the layers before it.
 var layers = [][]string{
-	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body"}, // no I/O, no clock
+	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer"}, // no I/O, no clock
 	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl"},
+	{"trust", "models", "onnx", "classifier", "judge", "tiers"},
 	{"gate"},
 	{"proxy", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
 	{"cli"},

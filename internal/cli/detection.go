@@ -1,15 +1,17 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 
+	"drawbar/internal/config"
+	"drawbar/internal/discover"
 	"drawbar/internal/judge"
 	"drawbar/internal/models"
 	"drawbar/internal/policy"
 	"drawbar/internal/tiers"
 	"drawbar/internal/trace"
-	"drawbar/internal/trust"
 )
 
 // detectorOptions are for a command that scans and exits: it prints to stderr and allows no stand-in.
@@ -23,13 +25,30 @@ func (a *app) detectorOptions(in *install, store *models.Store) tiers.Options {
 	}
 }
 
-// openDetector opens a run's detectors, which report to its record.
-func (a *app) openDetector(f *firewall) (*tiers.Detector, error) {
-	options := a.detectorOptions(f.install, f.models())
-	var err error
-	if options.Trusted, err = trust.Open(f.dirs.State); err != nil {
+// scanner opens the detectors for `scan`. Where a model is on, it must be running.
+func (a *app) scanner(ctx context.Context) (*tiers.Detector, error) {
+	store, in, err := a.openModels()
+	if _, noFolders := a.stateDir(); noFolders != nil && a.configFile == "" { // as in a CI job with no HOME
+		settings := config.Defaults()
+		settings.Detect.Model = config.ModelOff
+		in, err = (&install{found: new(discover.Found)}).with(settings), nil
+		store = in.models()
+	}
+	if err != nil {
 		return nil, err
 	}
+	d := tiers.Open(a.detectorOptions(in, store))
+	if err := d.Ready(ctx); err != nil {
+		d.Close()
+		return nil, fmt.Errorf("the model tier is on, but cannot run: %w", err)
+	}
+	return d, nil
+}
+
+// openDetector opens a run's detectors, which report to its record.
+func (a *app) openDetector(f *firewall) *tiers.Detector {
+	options := a.detectorOptions(f.install, f.models())
+	options.Trusted = f.trusted
 	options.Lenient = func() bool { return f.gate.Rules().OnDetection == policy.DetectLog }
 	options.Debug = func(line string) { f.recorder.Record(0, trace.Notice{Topic: "debug", Message: line}) }
 	options.Judge.Mask = f.vault.MaskText
@@ -39,7 +58,7 @@ func (a *app) openDetector(f *firewall) (*tiers.Detector, error) {
 			Method: "POST", Host: endpoint.Host, Service: "judge", Status: 200, InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens,
 		})
 	}
-	return tiers.Open(options), nil
+	return tiers.Open(options)
 }
 
 func (in *install) models() *models.Store { return models.Open(in.dirs.State, in.host) }

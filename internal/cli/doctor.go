@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"drawbar/internal/plain"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/selftest"
+	"drawbar/internal/tiers"
 	"drawbar/internal/trace"
 )
 
@@ -88,9 +90,20 @@ func (d *doctor) checkInstall() {
 	if company := in.companyProxyURL(); company != nil {
 		d.print("ok", "traffic goes on through the company proxy at "+company.Host)
 	}
+	d.checkModel(in)
 	for _, caution := range in.cautions() {
 		d.print("note", caution)
 	}
+}
+
+func (d *doctor) checkModel(in *install) {
+	detector := tiers.Open(d.detectorOptions(in, in.models()))
+	defer detector.Close()
+	if !detector.ModelOn() {
+		d.print("note", "the model tier is off, so only the built-in detector runs; see `drawbar models`")
+		return
+	}
+	d.check("the model tier scores a passage", detector.Ready(context.Background()))
 }
 
 func (d *doctor) checkWalls() {

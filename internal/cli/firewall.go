@@ -46,9 +46,7 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	f := &firewall{install: in}
 	f.recorder = &recorder{store: store, runID: trace.NewRunID(time.Now()), watch: options.watch, mask: in.vault.MaskText}
 	broker := consent.NewBroker(f.recorder.runID, options.screen)
-	if f.detector, err = a.openDetector(f); err != nil {
-		return nil, errors.Join(err, store.Close())
-	}
+	f.detector = a.openDetector(f)
 	gateOptions := in.gateOptions()
 	gateOptions.Consent, gateOptions.Recorder, gateOptions.Detector = broker, f.recorder, f.detector
 	f.gate = gate.New(gateOptions, in.gateSettings())

@@ -15,6 +15,7 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/gate"
 	"drawbar/internal/policy"
+	"drawbar/internal/trust"
 	"drawbar/internal/upstream"
 	"drawbar/internal/vault"
 )
@@ -28,6 +29,7 @@ type install struct {
 	found     *discover.Found
 	authority *ca.Authority
 	vault     *vault.Vault
+	trusted   *trust.List
 
 	// These follow from the settings; see with.
 	settings *config.Settings
@@ -60,6 +62,9 @@ func (a *app) openInstall(workspace string) (*install, error) {
 	if in.vault, err = vault.Open(dirs.State, in.found.Credentials); err != nil {
 		return nil, err
 	}
+	if in.trusted, err = trust.Open(dirs.State); err != nil {
+		return nil, err
+	}
 	return in.with(settings), nil
 }
 
@@ -75,7 +80,7 @@ func (in *install) with(settings *config.Settings) *install {
 func (in *install) gateOptions() gate.Options {
 	return gate.Options{
 		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(),
-		Standing: in.found.Standing, Registry: discover.NewRegistries(in.host).Reads, Vault: in.vault, Now: time.Now,
+		Standing: in.found.Standing, Registry: discover.NewRegistries(in.host).Reads, Trusted: in.trusted.Has, Vault: in.vault, Now: time.Now,
 		SaveHost: func(host flow.HostPattern) error { return config.AllowHost(in.source, host) },
 	}
 }

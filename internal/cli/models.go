@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"drawbar/internal/classifier"
 	"drawbar/internal/config"
 	"drawbar/internal/discover"
 	"drawbar/internal/flow"
@@ -116,6 +117,10 @@ func (a *app) tellTier(store *models.Store, settings config.Detect) {
 		a.say("", fmt.Sprintf("The model tier is on, but lacks: %s. `drawbar models pull` fetches that, as the next run would.",
 			strings.Trim(fmt.Sprint(plan.Missing), "[]")))
 	case plan.Enabled:
+		if _, err := classifier.FindWorker(); err != nil {
+			a.say("The model tier is on, but cannot run: ", err.Error())
+			return
+		}
 		a.say("", "The model tier is on.")
 	case len(models.Needs(settings)) == 0:
 		a.say("", "The model tier is off, by the settings.")

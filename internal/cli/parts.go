@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"drawbar/internal/detect"
 	"drawbar/internal/flow"
 	"drawbar/internal/llm"
 	"drawbar/internal/llm/anthropic"
@@ -45,5 +44,3 @@ func selfHosted() []string { return []string{"kubernetes", "clickhouse", "elasti
 func modelAPIs() flow.ModelReader {
 	return llm.NewReader(anthropic.Messages{}, openai.Responses{}, openai.Chat{}, gemini.Generate{})
 }
-
-func detector() flow.Detector { return detect.New() }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"drawbar/internal/config"
 	"drawbar/internal/flow"
 	"drawbar/internal/scan"
 	"drawbar/internal/trust"
@@ -24,18 +23,17 @@ func (a *app) scanCommand() *cobra.Command {
 			"The exit status is 1 if anything is flagged, and otherwise 2 if anything could not be read.\n\n" +
 			"With --trust or --untrust, a PATH may also be a finding's digest from `drawbar trace --json`.",
 		RunE: func(c *cobra.Command, paths []string) error {
-			if a.configFile != "" { // no setting changes a scan, but a wrong name should not pass unnoticed
-				if _, err := config.Load(config.Source{File: a.configFile, Required: true, Home: a.getenv("HOME")}); err != nil {
-					return err
-				}
-			}
 			if add || remove {
 				return a.changeTrust(paths, add)
 			}
 			if lines && len(paths) > 0 {
 				return errors.New("scan --jsonl reads standard input, and takes no path")
 			}
-			d := detector()
+			d, err := a.scanner(c.Context())
+			if err != nil {
+				return err
+			}
+			defer d.Close()
 			if lines {
 				return scan.JSONL(c.Context(), d, a.stdin, a.stdout)
 			}

@@ -38,6 +38,8 @@ type Options struct {
 	Services []flow.Service
 	Models   flow.ModelReader
 	Detector flow.Detector
+	// Trusted is asked again about flagged text on each turn, so that a person can free a stuck conversation.
+	Trusted func(text string) bool
 	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
 	Standing func(*flow.Request) flow.Standing
 	Registry func(context.Context, *flow.Request) bool

@@ -99,7 +99,7 @@ func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
 		Upstream: upstream.New(upstream.Options{Network: r.internet, ExtraCA: []*x509.Certificate{r.internet.Root}}),
 	}
 	r.setup.Options = gate.Options{
-		SpoolDir: t.TempDir(),
+		SpoolDir: t.TempDir(), Trusted: func(string) bool { return false },
 		Services: []flow.Service{kube.Service{}}, Models: llm.NewReader(anthropic.Messages{}, openai.Responses{}), Detector: detect.New(),
 		Standing: func(r *flow.Request) flow.Standing {
 			return map[string]flow.Standing{"model.example": flow.ModelProvider}[r.Target.Host]

@@ -30,7 +30,7 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 	for i, span := range x.turn.Spans() {
 		seen := g.sight(x, span)
 		g.judge(seen, func() string { return x.turn.Text(i) })
-		if !seen.scan.failed() {
+		if !seen.scan.failed() || g.Trusted(x.turn.Text(i)) {
 			continue
 		}
 		if errors.Is(seen.scan.err, flow.ErrNotReady) {
