@@ -64,7 +64,7 @@ func (s *stage) play(args ...string) error {
 	}
 	defer s.stdin.Close()
 	status, err := s.run(job{args: append([]string{self, "inside"}, args...), workspace: s.project, dir: s.project, readOnly: []string{self}, noSummary: true})
-	if err == nil && status != 0 {
+	if err == nil && status != 0 && status != exitRefused { // which the demo means to be
 		err = fmt.Errorf("the sandboxed part ended with status %d", status)
 	}
 	return err
