@@ -48,8 +48,8 @@ func New(t testing.TB, handler http.Handler) *Internet {
 		}},
 	}
 	t.Cleanup(func() { _ = server.Close() })
-	secure, plain := Listen(t), Listen(t)
-	go func() { _ = server.Serve(tls.NewListener(secure, server.TLSConfig.Clone())) }()
+	secure, plain := tls.NewListener(Listen(t), server.TLSConfig.Clone()), Listen(t)
+	go func() { _ = server.Serve(secure) }()
 	go func() { _ = server.Serve(plain) }()
 	return &Internet{Root: root, TLSAddr: secure.Addr().String(), PlainAddr: plain.Addr().String(), names: map[string]netip.Addr{}}
 }
