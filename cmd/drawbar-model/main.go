@@ -36,7 +36,12 @@ func main() {
 	go func() {
 		for {
 			var batch wire.Batch
-			if err := wire.Read(os.Stdin, &batch); err != nil {
+			err := wire.Read(os.Stdin, &batch)
+			if errors.Is(err, io.EOF) {
+				// C's exit handlers can wait for a lock that the stuck call holds.
+				err = errors.Join(err, unix.Kill(os.Getpid(), unix.SIGKILL))
+			}
+			if err != nil {
 				exit(err)
 			}
 			batches <- batch

@@ -66,7 +66,7 @@ func TestTheWorkerEndsWithItsParentEvenWhenStuck(t *testing.T) {
 	}
 	defer library.Close()
 	requests.Close()
-	if err := cmd.Wait(); err != nil {
-		t.Error(err)
+	if err := cmd.Wait(); err == nil || err.Error() != "signal: killed" {
+		t.Errorf("got %v, want it to kill itself", err)
 	}
 }

@@ -63,7 +63,7 @@ const logFatal = 4
 
 type (
 	apiTable [sessionOptionsAppendExecutionProvider + 1]uintptr
-	apiBase  struct{ getAPI, getVersion uintptr }
+	apiBase  struct{ getAPI uintptr } // the first field of struct OrtApiBase
 )
 
 // A Runtime is the loaded library.
