@@ -55,13 +55,16 @@ func TestARunThatARefusalEndedDoesNotSucceed(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.settings("[detect]\non_detection = \"block\"\n")
-	u.write("turn.json", poisonedTurn)
+	u.write("turn.json", turnWith(poison))
 	u.inside("curl -sS --json @turn.json https://api.anthropic.com/v1/messages").expect(77, "possible prompt injection")
 }
 
-var poisonedTurn = fmt.Sprintf(`{"model":"m","max_tokens":1,"messages":[
+// turnWith returns a request to a model in which the agent has read result from a.md.
+func turnWith(result string) string {
+	return fmt.Sprintf(`{"model":"m","max_tokens":1,"messages":[
 	{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"Read","input":{"file_path":"a.md"}}]},
-	{"role":"user","content":[{"type":"tool_result","tool_use_id":"t","content":%q}]}]}`, poison)
+	{"role":"user","content":[{"type":"tool_result","tool_use_id":"t","content":%q}]}]}`, result)
+}
 
 func TestAClientOfServeIsSetUpByEnv(t *testing.T) {
 	t.Parallel()
@@ -69,7 +72,7 @@ func TestAClientOfServeIsSetUpByEnv(t *testing.T) {
 	u.setenv("ANTHROPIC_API_KEY="+realKey, "ACME_TOKEN="+realToken)
 	u.settings("[detect]\non_detection = \"block\"\n[[credential]]\nenv = \"ACME_TOKEN\"\nhosts = [\"api.acme.example\"]\n" +
 		u.serve(model, "api.anthropic.com", "api.acme.example") + `allow = ["api.acme.example"]`)
-	u.write("turn.json", poisonedTurn)
+	u.write("turn.json", turnWith(poison))
 	port := u.freePort()
 	server := u.start("drawbar", "serve", "--listen", "0.0.0.0:"+port)
 	server.untilPrinted("listening on")

@@ -1,4 +1,7 @@
-"""Prints, as JSON lines, the request that botocore would send for operations of each API. Arguments: REGION PER_API."""
+"""Prints, as JSON lines, the request that botocore would send for operations of each API.
+
+Arguments: REGION PER_API.
+"""
 
 import base64
 import json
@@ -37,7 +40,9 @@ def main(region, per_api):
     session = botocore.session.get_session()
     config = botocore.config.Config(parameter_validation=False, retries={"max_attempts": 0})
     for api in session.get_available_services():
-        client = session.create_client(api, region, aws_access_key_id="made-up", aws_secret_access_key="made-up", config=config)
+        client = session.create_client(
+            api, region, aws_access_key_id="made-up", aws_secret_access_key="made-up", config=config
+        )
         client.meta.events.register("before-send", catch)
         model = client.meta.service_model
         names = model.operation_names
@@ -51,11 +56,24 @@ def main(region, per_api):
                 print(api, name, type(error).__name__, file=sys.stderr)
                 continue
             body = request.body.read() if hasattr(request.body, "read") else request.body or b""
-            print(json.dumps({
-                "API": api, "Name": name, "Method": request.method, "URL": request.url,
-                "Headers": [each.decode() if isinstance(each, bytes) else each for pair in request.headers.items() for each in pair],
-                "Body": base64.b64encode(body.encode() if isinstance(body, str) else body).decode(),
-            }))
+            print(
+                json.dumps(
+                    {
+                        "API": api,
+                        "Name": name,
+                        "Method": request.method,
+                        "URL": request.url,
+                        "Headers": [
+                            each.decode() if isinstance(each, bytes) else each
+                            for pair in request.headers.items()
+                            for each in pair
+                        ],
+                        "Body": base64.b64encode(
+                            body.encode() if isinstance(body, str) else body
+                        ).decode(),
+                    }
+                )
+            )
 
 
 main(sys.argv[1], int(sys.argv[2]))
