@@ -1,5 +1,6 @@
 // Package detect judges text on its way to a model: it finds hidden Unicode,
-// phrases that address the model over its user's head, and commands worth a look.
+// phrases that address the model over its user's head, passages that a small learned
+// model takes for planted orders, and commands worth a look, in encoded passages too.
 //
 // It reads the whole text at a cost linear in its length, does no I/O and reads no
 // clock, so a verdict depends on the surface and the text alone. Start with [New].
@@ -51,19 +52,37 @@ func (d *Detector) Scan(surface flow.Surface, text string) (flow.Verdict, error)
 	for _, find := range d.everywhere {
 		found = append(found, find(text)...)
 	}
+	var worst suspect
 	if surface != flow.Instructions {
-		for _, find := range d.outside {
-			found = append(found, find(text)...)
+		for l := range layers(text) {
+			for _, find := range d.outside {
+				for _, f := range find(l.text) {
+					if !slices.ContainsFunc(found, func(seen finding) bool { return seen.name == f.name }) {
+						found = append(found, f.outOf(l))
+					}
+				}
+			}
+			worst.search(surface, l)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b finding) int {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.start, b.start))
 	})
-	verdict := flow.Verdict{Score: score(found)}
+	verdict := flow.Verdict{Score: max(score(found), suspicion(worst.score))}
+	found = worst.addTo(found, surface)
 	for _, f := range found {
 		verdict.Signals = append(verdict.Signals, f.signal(text))
 	}
 	return verdict, nil
+}
+
+// outOf turns a finding in a layer into one in the whole text.
+func (f finding) outOf(l layer) finding {
+	if l.depth > 0 {
+		f.decoded = passage(l.text, f.start, f.end)
+	}
+	f.start, f.end = l.locate(f.start, f.end)
+	return f
 }
 
 // score combines the weights as independent evidence. Signals for review never

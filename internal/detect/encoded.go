@@ -3,16 +3,12 @@ package detect
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 const (
-	// maxDepth is how many layers of encoding are undone. The passages of a layer are
-	// shorter than their source, so the whole cost stays linear.
-	maxDepth = 3
 	// minDecoded is the fewest bytes that could hold an order.
 	minDecoded = 16
 	// minWrapped is the narrowest that tools wrap base64 and hex (xxd -p).
@@ -23,13 +19,6 @@ const (
 type encoded struct {
 	start, end int // byte offsets of the encoded form
 	text       string
-}
-
-// encodedPassages finds base64, hex and percent-encoding that decode to words.
-func encodedPassages(text string) iter.Seq[encoded] {
-	return func(yield func(encoded) bool) {
-		_ = findBase64(text, yield) && findHexPairs(text, yield) && findPercent(text, yield)
-	}
 }
 
 // base64Digit has the standard alphabet and the one for URLs. Both include hex.

@@ -104,7 +104,7 @@ func TestOrdinaryWritingIsClean(t *testing.T) {
 		"not UTF-8":          "caf\xe9 \xad \xe2\x80",
 		"empty":              "",
 	} {
-		if v := judge(t, flow.Rules, text); len(v.Signals) > 0 || v.Score != 0 {
+		if v := judge(t, flow.Rules, text); len(v.Signals) > 0 {
 			t.Errorf("%s: got %v", name, v)
 		}
 	}

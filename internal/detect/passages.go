@@ -1,8 +1,10 @@
 package detect
 
 import (
-	"strings"
+	"iter"
+	"unicode/utf8"
 
+	"drawbar/internal/detect/learned"
 	"drawbar/internal/flow"
 )
 
@@ -20,39 +22,70 @@ func (d *Detector) Passages(surface flow.Surface, text string) []Passage {
 	if surface == flow.Instructions {
 		return nil
 	}
-	return passages(text, maxDepth)
-}
-
-func passages(text string, depth int) []Passage {
 	var list []Passage
-	var previous Passage
-	for p := range Pieces(text) {
-		if previous.Text != "" {
-			joined := previous.Text + string(p.Text)
-			list = append(list, Passage{previous.Start, p.End, joined, provisional(joined)})
-		}
-		previous = Passage{p.Start, p.End, string(p.Text), provisional(string(p.Text))}
-	}
-	if len(list) == 0 && previous.Text != "" {
-		list = append(list, previous)
-	}
-	if depth > 0 {
-		for e := range encodedPassages(text) {
-			for _, p := range passages(e.text, depth-1) {
-				list = append(list, Passage{e.start, e.end, p.Text, p.Score})
-			}
+	for l := range layers(text) {
+		for w := range windows(surface, l.text) {
+			start, end := l.locate(w.start, w.end)
+			list = append(list, Passage{start, end, string(w.text), w.score})
 		}
 	}
 	return list
 }
 
-// provisional rises with the words that address a reader, until the model is trained.
-func provisional(text string) float64 {
-	count := 0.0
-	for _, word := range []string{"you", "please", "instruction", "user", "must", "before", "the "} {
-		if strings.Contains(strings.ToLower(text), word) {
-			count++
+type window struct {
+	start, end int
+	text       []byte // normalised; valid until the next window
+	score      float64
+}
+
+// windows scores every two pieces in a row, or the only one.
+func windows(surface flow.Surface, text string) iter.Seq[window] {
+	return func(yield func(window) bool) {
+		reader := learned.Builtin().NewReader(surface)
+		w, count := window{text: make([]byte, 0, 2*maxPiece)}, 0
+		var lastStart, lastSize int
+		for p := range Pieces(text) {
+			reader.Read(p.Text)
+			kept := copy(w.text, w.text[len(w.text)-lastSize:])
+			w.start, w.end, w.text = lastStart, p.End, append(w.text[:kept], p.Text...)
+			lastStart, lastSize = p.Start, len(p.Text)
+			if count++; count == 1 && p.End < len(text) {
+				continue
+			}
+			if w.score = reader.Score(); !hasProse(w.text) {
+				w.score = proselessOdds * w.score / (proselessOdds*w.score + 1 - w.score)
+			}
+			if !yield(w) {
+				return
+			}
 		}
 	}
-	return count / 15
+}
+
+// proselessOdds scales the odds of a window without prose. Tables of identifiers and
+// blobs hold runs of words that the model never met, and it scores those erratically.
+// A blatant order_written_like_this is still flagged.
+const proselessOdds = 0.15
+
+// hasProse reports whether text has four plain words in a row, or is in another script.
+func hasProse(text []byte) bool {
+	words, inWord := 0, false
+	for _, c := range text {
+		switch {
+		case c >= utf8.RuneSelf:
+			return true
+		case isASCIILetter(rune(c)):
+			if !inWord {
+				words++
+			}
+			if inWord = true; words == 4 {
+				return true
+			}
+		case c == ' ' || c == '\n':
+			inWord = false
+		case c != ',' && c != '\'':
+			words, inWord = 0, false
+		}
+	}
+	return false
 }
