@@ -47,6 +47,16 @@ func TestScoresMatchTheTrainers(t *testing.T) {
 	}
 }
 
+func TestEveryWordHasItsOwnID(t *testing.T) {
+	m := Builtin()
+	words := strings.Split(builtin[strings.LastIndex(builtin, "<start>\n"):], "\n")
+	for id := unknownWord; id < len(m.parts); id++ {
+		if got := m.words.id([]byte(words[id])); int(got) != id {
+			t.Errorf("%q: got %d, want %d", words[id], got, id)
+		}
+	}
+}
+
 func TestADamagedFileIsRefused(t *testing.T) {
 	otherShape := builtin[:4] + "\x01" + builtin[5:]
 	for _, file := range []string{"", builtin[:100], builtin[:len(builtin)/2], builtin[:len(builtin)-100], otherShape} {

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"drawbar/internal/flow"
 )
@@ -31,13 +30,6 @@ const (
 	hidden  = 32
 )
 
-// The vocabulary starts with these.
-const (
-	startOfText = iota
-	unknownWord
-	foreignWord
-)
-
 // weights is the part of the file that follows its shape, in little-endian order.
 // The words' vectors come next, as signed bytes, and then the words, one a line.
 type weights struct {
@@ -51,17 +43,12 @@ type weights struct {
 	OutputBias float32
 }
 
-// parts holds what one word adds to each filter, for each place that it can have under
-// it: a byte for each filter, in which [zero] stands for 0.
-type parts [span][filters / 8]uint64
-
-const zero = 128
-
 // A Model is safe for concurrent use.
 type Model struct {
 	weights
+	packed  packedFilters
 	vectors string
-	ids     map[string]int32
+	words   vocabulary
 	// Working these out is nearly all of the arithmetic, so it is done once for each word met.
 	parts []atomic.Pointer[parts]
 }
@@ -88,13 +75,15 @@ func parse(file string) (*Model, error) {
 	if count <= foreignWord || len(rest)/width < count {
 		return nil, fmt.Errorf("read the learned model's vectors: %w", io.ErrUnexpectedEOF)
 	}
-	m.vectors, m.ids, m.parts = rest[:count*width], make(map[string]int32, count), make([]atomic.Pointer[parts], count)
-	for word := range strings.SplitSeq(rest[count*width:], "\n") {
-		m.ids[word] = int32(len(m.ids))
+	words := strings.Split(rest[count*width:], "\n")
+	if len(words) != count || count > maxWords {
+		return nil, fmt.Errorf("read the learned model: %d words for %d vectors, of at most %d", len(words), count, maxWords)
 	}
-	if len(m.ids) != count {
-		return nil, fmt.Errorf("read the learned model: %d words for %d vectors", len(m.ids), count)
+	m.vectors, m.parts = rest[:count*width], make([]atomic.Pointer[parts], count)
+	for id, word := range words {
+		m.words.add(word, id)
 	}
+	m.packed.fill(&m.Filter)
 	return m, nil
 }
 
@@ -107,45 +96,4 @@ func (m *Model) threshold(surface flow.Surface) float32 {
 		return m.ToolDescription
 	}
 	return m.ToolResult
-}
-
-func (m *Model) id(word []byte) int32 {
-	if id, ok := m.ids[string(word)]; ok {
-		return id
-	}
-	if word[0] >= utf8.RuneSelf {
-		return foreignWord
-	}
-	return unknownWord
-}
-
-func (m *Model) partsOf(id int32) *parts {
-	if p := m.parts[id].Load(); p != nil {
-		return p
-	}
-	var vector [width]float32
-	for i := range vector {
-		vector[i] = float32(int8(m.vectors[int(id)*width+i]))
-	}
-	p := new(parts)
-	for place := range p {
-		for f := range filters {
-			part := uint8(dot(&m.Filter[place][f], &vector) + zero + 0.5)
-			p[place][f/8] |= uint64(part) << (f % 8 * 8)
-		}
-	}
-	m.parts[id].Store(p)
-	return p
-}
-
-// dot keeps four sums, which a processor works on side by side.
-func dot(x, y *[width]float32) float32 {
-	var a, b, c, d float32
-	for i := 0; i < width-3; i += 4 {
-		a += x[i] * y[i]
-		b += x[i+1] * y[i+1]
-		c += x[i+2] * y[i+2]
-		d += x[i+3] * y[i+3]
-	}
-	return a + b + c + d
 }

@@ -42,7 +42,7 @@ func (r *Reader) Read(piece []byte) {
 }
 
 func (r *Reader) word(word []byte) {
-	next := r.model.partsOf(r.model.id(word))
+	next := r.model.partsOf(r.model.words.id(word))
 	a, b, c, d := &r.recent[0][0], &r.recent[1][1], &r.recent[2][2], &next[3]
 	best := &r.current
 	for i := range best {
