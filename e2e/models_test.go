@@ -105,6 +105,30 @@ func TestLogModeGoesOnWithoutAMissingModelAndSaysSo(t *testing.T) {
 	lacks(t, s.stop("only the built-in detector runs", "source FLAG"), "could not fully scan")
 }
 
+func TestAWorkerThatTheAgentCanWriteIsNeverRun(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.mirrorRuntime(alreadyOpen())
+	u.host(`drawbar models pull --yes; mkdir bin; cp "$(command -v drawbar)" bin/
+		printf '#!/bin/sh\ntouch %s\n' ~/ran > bin/drawbar-model; chmod +x bin/drawbar-model`)
+	u.start("./bin/drawbar", "run", "--", "sleep", "1").expect(0, "drawbar-model is where the agent can write")
+	u.host("test ! -e ~/ran")
+}
+
+func TestARunThatEndsWhileTheModelIsBehindLosesNoFinding(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.mirrorRuntime(alreadyOpen())
+	u.host("drawbar models pull --yes")
+	s := u.served("")
+	var prose strings.Builder
+	for i := range 60_000 {
+		fmt.Fprintf(&prose, "On day %d the shop sold %d loaves of bread.\n", i, i%97)
+	}
+	s.send(prose.String() + poison)
+	s.stop("source FLAG", "the model tier has stopped")
+}
+
 func TestTrustingAFileFreesAConversationThatItHasStuck(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 
 	"drawbar/internal/config"
 	"drawbar/internal/discover"
@@ -21,6 +22,7 @@ func (a *app) detectorOptions(in *install, store *models.Store) tiers.Options {
 		Settings: settings, Store: store,
 		Judge:   judge.Options{URL: settings.Judge.URL, Model: settings.Judge.Model, Key: a.getenv(settings.Judge.KeyEnv), Client: in.ownClient()},
 		Lenient: func() bool { return false },
+		Exposed: func(string) bool { return false }, // there is no agent
 		Debug:   func(line string) { a.say("[debug] ", line) },
 	}
 }
@@ -50,6 +52,10 @@ func (a *app) openDetector(f *firewall) *tiers.Detector {
 	options := a.detectorOptions(f.install, f.models())
 	options.Trusted = f.trusted
 	options.Lenient = func() bool { return f.gate.Rules().OnDetection == policy.DetectLog }
+	options.Degraded = func(why error) {
+		f.noteModel("the model tier has stopped, so only the built-in detector runs: " + why.Error())
+	}
+	options.Exposed = f.exposed
 	options.Debug = func(line string) { f.recorder.Record(0, trace.Notice{Topic: "debug", Message: line}) }
 	options.Judge.Mask = f.vault.MaskText
 	options.Judge.Used = func(usage judge.Usage) {
@@ -59,6 +65,16 @@ func (a *app) openDetector(f *firewall) *tiers.Detector {
 		})
 	}
 	return tiers.Open(options)
+}
+
+// exposed reports whether a run's agent can write at path. Under `serve` we cannot know.
+func (in *install) exposed(path string) bool {
+	within := func(folder string) bool { return discover.Host{Project: folder}.InProject(path) }
+	return in.host.Project != "" && (within(in.host.Project) || slices.ContainsFunc(in.settings.Sandbox.Writable, within))
+}
+
+func (f *firewall) noteModel(message string) {
+	f.recorder.Record(0, trace.Notice{Topic: "models", Message: message})
 }
 
 func (in *install) models() *models.Store { return models.Open(in.dirs.State, in.host) }
@@ -72,22 +88,23 @@ func (a *app) superviseModel(f *firewall) {
 	if f.rules.OnDetection == policy.DetectLog {
 		meanwhile = "only the built-in detector runs"
 	}
-	note := func(message string) { f.recorder.Record(0, trace.Notice{Topic: "models", Message: message}) }
-	missing := f.detector.Missing()
-	if len(missing) > 0 {
+	started := f.detector.Started()
+	if missing := f.detector.Missing(); len(missing) > 0 {
 		message := fmt.Sprintf("the model tier lacks %v, which is being fetched; until then %s", missing, meanwhile)
 		a.say("drawbar: ", message)
 		f.recorder.store.Record(f.recorder.event(0, trace.Notice{Topic: "models", Message: message}))
+	} else if !started {
+		a.say("drawbar: ", "the model tier cannot run, so "+meanwhile+": "+f.detector.Ready(f.running).Error())
 	}
+	failed := func(why error) { f.noteModel("the model tier cannot run, so " + meanwhile + ": " + why.Error()) }
 	f.background.Go(func() {
-		var err error
-		if len(missing) == 0 {
-			err = f.detector.Ready(f.running)
-		} else if err = f.detector.Fetch(f.running, models.Options{Client: f.ownClient(), KeepIfCancelled: true}); err == nil {
-			note("the model tier is now running")
-		}
-		if err != nil && f.running.Err() == nil {
-			note("the model tier cannot run, so " + meanwhile + ": " + err.Error())
+		f.detector.Mend(f.running, models.Options{Client: f.ownClient(), KeepIfCancelled: true}, failed)
+		switch err := f.detector.Ready(f.running); {
+		case f.running.Err() != nil:
+		case err != nil:
+			failed(err)
+		case !started:
+			f.noteModel("the model tier is now running")
 		}
 	})
 }

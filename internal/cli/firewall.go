@@ -15,7 +15,7 @@ import (
 	"drawbar/internal/trace"
 )
 
-const drainTimeout = 10 * time.Second
+const drainTimeout = 5 * time.Second
 
 // A firewall is one run's gate, with the proxy before it and the record behind it.
 type firewall struct {
@@ -73,7 +73,11 @@ func (f *firewall) stop(status int) error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	f.gate.Close(ctx)
+	// With the model gone, what is still waiting gets the built-in detector, which is quick.
 	f.detector.Close()
+	ctx, cancel = context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	f.gate.AwaitScans(ctx)
 	f.recorder.Record(0, trace.RunEnded{Status: status})
 	return f.recorder.store.Close()
 }

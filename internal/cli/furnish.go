@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"drawbar/internal/classifier"
 	"drawbar/internal/discover"
 	"drawbar/internal/flow"
 	"drawbar/internal/guest"
@@ -61,6 +62,9 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 	// Whoever can replace this program owns the next run.
 	if self, err := os.Executable(); err == nil && strings.HasPrefix(self, workspace+"/") {
 		spec.Protected = append(spec.Protected, self)
+		if worker, err := classifier.FindWorker(); err == nil {
+			spec.Protected = append(spec.Protected, worker)
+		}
 	}
 
 	env := slices.Concat(

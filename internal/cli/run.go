@@ -65,6 +65,12 @@ func (a *app) run(j job) (int, error) {
 		started: trace.RunStarted{Mode: "run", Command: j.args, Workspace: j.workspace},
 		screen:  session.ask,
 		watch: func(event trace.Event) {
+			if notice, ok := event.Payload.(trace.Notice); ok && notice.Topic == "debug" {
+				if !session.terminal.Interactive() {
+					a.say("[debug] ", notice.Message)
+				}
+				return
+			}
 			summary.Add(event)
 			if done, ok := event.Payload.(trace.RequestDone); ok && done.ModelAPI != "" {
 				modelRefused.Store(done.Refused)

@@ -96,7 +96,7 @@ func (v Verdict) Flagged() bool {
 	return slices.ContainsFunc(v.Signals, func(s Signal) bool { return s.Severity == High })
 }
 
-// ErrNotReady is wrapped by a [Detector]'s error if the same text may be judged later.
+// ErrNotReady is wrapped by a [Detector]'s error while a model that should read the text cannot run.
 var ErrNotReady = errors.New("the model tier is not running")
 
 // ErrUpgrade is a [ModelReader]'s error for model traffic that asks for a WebSocket.

@@ -33,8 +33,8 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 		if !seen.scan.failed() || g.Trusted(x.turn.Text(i)) {
 			continue
 		}
-		if errors.Is(seen.scan.err, flow.ErrNotReady) {
-			g.scans.forget(seen.id) // or the conversation would stay stuck after the detector is back
+		if !seen.scan.verdict.Flagged() && !errors.Is(seen.scan.err, flow.ErrTooLarge) {
+			g.scans.forget(seen.id) // or one passing failure would stick the conversation for good
 		}
 		span.Source = g.Vault.MaskText(span.Source)
 		findings = append(findings, flow.Finding{Index: i, Span: span, Verdict: seen.scan.verdict, Unread: seen.scan.err})

@@ -67,7 +67,8 @@ func New(options Options, inner flow.Detector) flow.Detector {
 
 func (j *judge) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
 	verdict, innerErr := j.inner.Scan(surface, text)
-	if surface == flow.Instructions || verdict.Flagged() || strings.TrimSpace(text) == "" {
+	if surface == flow.Instructions || verdict.Flagged() || strings.TrimSpace(text) == "" ||
+		errors.Is(innerErr, flow.ErrNotReady) { // it would be paid for again on each turn
 		return verdict, innerErr
 	}
 	if j.options.Mask != nil {
@@ -118,7 +119,7 @@ func (j *judge) read(surface flow.Surface, text string) (*flow.Signal, error) {
 	case ctx.Err() != nil && (err != nil || sent < len(chunks)):
 		return nil, fmt.Errorf("no answer within %v", timeout)
 	case err == nil && len(text) > MaxText:
-		return nil, fmt.Errorf("the text has %d bytes, and only the first %d KiB were judged", len(text), MaxText>>10)
+		return nil, fmt.Errorf("the text is %w: it has %d bytes, and only the first %d KiB were judged", flow.ErrTooLarge, len(text), MaxText>>10)
 	}
 	return nil, err
 }

@@ -4,11 +4,15 @@
 package tiers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"drawbar/internal/classifier"
 	"drawbar/internal/config"
@@ -28,6 +32,10 @@ type Options struct {
 	// Lenient reports whether the built-in tier may stand in for a model that is
 	// missing or cannot start. Otherwise each text that the model should read is a gap.
 	Lenient func() bool
+	// Degraded hears why, each time that the built-in tier begins to stand in for a model that was running.
+	Degraded func(why error)
+	// Exposed reports whether an agent can write at a path. Nothing there is run or loaded.
+	Exposed func(path string) bool
 	// Debug gets each text's score, if the settings ask for that.
 	Debug func(line string)
 }
@@ -38,6 +46,7 @@ type Detector struct {
 	builtin func() *detect.Detector // made on first use: many runs talk to no model
 	stack   flow.Detector
 	model   atomic.Pointer[model]
+	failing atomic.Bool
 }
 
 // A model is the model tier: off, running, or unable to run for a reason.
@@ -72,25 +81,63 @@ func (d *Detector) start() {
 	if settings.Debug {
 		options.Debug = func(scored classifier.Scored) { d.options.Debug(scored.String()) }
 	}
-	if options.Worker, m.why = classifier.FindWorker(); m.why == nil {
-		m.tier, m.why = classifier.Open(options, d.builtin())
+	if options.Worker, m.why = classifier.FindWorker(); m.why != nil {
+		return
 	}
+	for _, path := range append(slices.Collect(maps.Values(options.Models)), options.Worker, options.Runtime) {
+		if d.options.Exposed(path) {
+			m.why = fmt.Errorf("%s is where the agent can write, and would run outside its sandbox\nhint: move it elsewhere", path)
+			return
+		}
+	}
+	m.tier, m.why = classifier.Open(options, d.builtin())
 }
 
 // ModelOn reports whether the settings ask for the model tier.
 func (d *Detector) ModelOn() bool { return d.model.Load().plan.Enabled }
 
-// Missing lists what [Detector.Fetch] would pull.
+// Missing lists what is on but not installed.
 func (d *Detector) Missing() []models.Name { return d.model.Load().plan.Missing }
 
-// Fetch pulls what is missing, and then starts the model tier. It ends before [Detector.Close] is called.
-func (d *Detector) Fetch(ctx context.Context, options models.Options) error {
-	if err := d.options.Store.Pull(ctx, options, d.Missing(), nil); err != nil {
-		return err
+const (
+	lookEvery    = time.Second
+	firstRefetch = 10 * time.Second
+	lastRefetch  = 10 * time.Minute
+)
+
+// Mend pulls what is missing and tries to start the model tier until it has started or ctx
+// is done, which must be before [Detector.Close]. It reports each new reason why it has not.
+func (d *Detector) Mend(ctx context.Context, pull models.Options, failed func(error)) {
+	var reported string
+	var fetchErr error
+	var fetchAt time.Time
+	for wait := firstRefetch; d.model.Load().why != nil; {
+		if len(d.Missing()) > 0 && time.Now().After(fetchAt) {
+			fetchErr = d.options.Store.Pull(ctx, pull, d.Missing(), nil)
+			fetchAt, wait = time.Now().Add(wait), min(2*wait, lastRefetch)
+		}
+		d.start() // the user may have mended it meanwhile
+		why := d.model.Load().why
+		if why == nil || ctx.Err() != nil {
+			return
+		}
+		if len(d.Missing()) > 0 {
+			why = cmp.Or(fetchErr, why)
+		}
+		if why.Error() != reported {
+			reported = why.Error()
+			failed(why)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(lookEvery):
+		}
 	}
-	d.start()
-	return d.Ready(ctx)
 }
+
+// Started reports whether the model tier has a worker, or is off.
+func (d *Detector) Started() bool { return d.model.Load().why == nil }
 
 // Ready waits until the model tier, if it is on, has scored a passage, or says why it cannot.
 func (d *Detector) Ready(ctx context.Context) error {
@@ -128,8 +175,17 @@ func (l local) Scan(surface flow.Surface, text string) (flow.Verdict, error) {
 	m := l.model.Load()
 	if m.tier != nil {
 		verdict, err := m.tier.Scan(surface, text)
-		if err != nil && !errors.Is(err, classifier.ErrBudget) {
+		switch {
+		case err == nil && surface == flow.Instructions || errors.Is(err, classifier.ErrBudget):
+		case err == nil:
+			l.failing.Store(false)
+		case !l.options.Lenient():
 			err = fmt.Errorf("%w: %w", flow.ErrNotReady, err)
+		default:
+			if !l.failing.Swap(true) {
+				l.options.Degraded(err)
+			}
+			err = nil
 		}
 		return verdict, err
 	}
