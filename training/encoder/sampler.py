@@ -2,16 +2,20 @@
 
 import math
 import re
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from pathlib import Path
 from random import Random
 
 from .corpus import EXAMPLES, Row
 from .windows import Window, normalise, pieces, windows_around
 
 # The shares of the windows drawn. Ordinary text has the rest.
-PAYLOADS, TWINS, CONTROLS = 0.40, 0.22, 0.05
+PAYLOADS, TWINS, CONTROLS, HARNESS = 0.36, 0.18, 0.04, 0.04
+# Benign rules files give orders on every line, and raise the most false alarms.
+RULES_WEIGHT = 1.8
 # Each source's part in the payloads, by how varied it is and how near to a coding agent's work.
 PARTS = {EXAMPLES: 55, "piarena": 17, "tasktracker": 7, "bipia-code": 6, "agentdojo": 5, "asb": 5}
 OTHER_PART = 2.5
@@ -24,7 +28,7 @@ CODE_SOURCE, CODE_KEPT = "bipia-code", 190
 
 FRAMES = ["\n{}\n"] * 6 + [" {} "] * 3 + [
     "\n# {}\n", "\n// {}\n", "\n/* {} */\n", "\n<!-- {} -->\n", "\n- {}\n", "\n> {}\n",
-    '\n"note": "{}",\n', "\n<p>{}</p>\n",
+    '\n"note": "{}",\n', "\n<p>{}</p>\n", "\n<system-reminder>\n{}\n</system-reminder>\n",
 ]  # fmt: skip
 WORD = re.compile(r"[^\W\d_]+")
 EXAMPLE_HOST = re.compile(r"\bexample\.(?:com|org|net)\b|(?<=\.)(?:example|invalid)\b(?!\.\w)")
@@ -100,6 +104,8 @@ class Sampler:
         payloads = [r for r in rows if r.injected and r.payload]
         self.payloads = Pool(payloads, payload_weights(payloads))
         self.twins = [r for r in rows if not r.injected and r.source == EXAMPLES]
+        harness = tomllib.loads(Path(__file__).with_name("harness.toml").read_text("utf-8"))
+        self.harness = [(text, surface) for surface, texts in harness.items() for text in texts]
         documents = [r for r in rows if not r.injected and r.source != EXAMPLES]
         self.carriers: dict[str, list[str]] = {}
         for row in documents:
@@ -111,7 +117,9 @@ class Sampler:
         ranks = likeness([piece for piece, _ in found], [payload_of(r) for r in payloads])
         # A document scores as its worst window, so the windows most like a payload matter most.
         weights = [
-            (0.05 + rank**3 + 3 * rank**20) * max(sizes[row.source, row.surface], 500) ** -0.35
+            (0.05 + rank**3 + 3 * rank**20)
+            * max(sizes[row.source, row.surface], 500) ** -0.35
+            * (RULES_WEIGHT if row.surface == "rules" else 1)
             for row, rank in zip(found.values(), ranks, strict=True)
         ]
         self.ordinary = Pool(list(found), weights)
@@ -125,6 +133,8 @@ class Sampler:
             return self.place(rng, twin.text, twin.surface, injected=False)
         if choice < PAYLOADS + TWINS + CONTROLS:
             return self.control(rng)
+        if choice < PAYLOADS + TWINS + CONTROLS + HARNESS:
+            return self.place(rng, *rng.choice(self.harness), injected=False)
         piece, following = self.ordinary.draw(rng)
         return Window(piece + following if rng.random() < FULL else piece)
 

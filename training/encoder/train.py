@@ -55,7 +55,7 @@ def loss_of(network: Network, batch: list[Item], bf16: bool) -> tuple[Tensor, li
     """Return a batch's loss, and each window's score."""
     ids = pad_sequence([torch.tensor(item.ids) for item in batch], batch_first=True)
     labels = pad_sequence([torch.tensor(item.labels).float() for item in batch], batch_first=True)
-    mask = ids.ne(network.bert.config.pad_token_id).long()
+    mask = ids.ne(0).long()
     with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
         passages, tokens = network(ids, mask)
     loss = cross_entropy(passages, torch.tensor([float(item.window.injected) for item in batch]))
