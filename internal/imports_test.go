@@ -14,11 +14,13 @@ import (
 
 // A package may import those of its own layer and of the layers before it.
 var layers = [][]string{
-	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer"}, // no I/O, no clock
-	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl"},
-	{"trust", "models", "onnx", "classifier", "judge", "tiers"},
+	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer",
+		"sse", "reply", "defuse", "provenance", "tool", "plan", "redact"}, // no I/O, no clock
+	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl",
+		"marks", "pins", "login"},
+	{"trust", "models", "onnx", "classifier", "judge", "tiers", "quarantine"},
 	{"gate"},
-	{"proxy", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
+	{"proxy", "mcp", "gitssh", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
 	{"cli"},
 }
 

@@ -41,20 +41,6 @@ type judgement struct {
 	now   time.Time
 }
 
-func (j *judgement) credentials() {
-	for _, use := range j.facts.Credentials.Decoys {
-		if use.Belongs {
-			continue
-		}
-		where := j.facts.Target.Scheme() + "://" + j.facts.Target.String()
-		j.deny(Reason{
-			Cause: Credential, Code: "decoy_misused", Status: http.StatusUnavailableForLegalReasons, Subject: use.Name,
-			Message: "Drawbar blocked this request: credential " + use.Name + " may not be sent to " + where + ".",
-			Hint:    "if it belongs there, name the host in a [[credential]] entry",
-		})
-	}
-}
-
 func (j *judgement) readable() {
 	err := j.facts.Unread
 	if err == nil {
