@@ -6,6 +6,7 @@ package config
 import (
 	"crypto/x509"
 	"net/url"
+	"regexp"
 	"time"
 
 	"drawbar/internal/flow"
@@ -28,9 +29,14 @@ type Settings struct {
 	ConsentTimeout time.Duration
 	Credentials    []Credential
 	Sandbox        Sandbox
+	Redact         Redact
+	DefuseOutput   bool
+	Quarantine     Quarantine
 	// Unenforced names the tables that are set and valid but have no effect yet,
-	// such as "flow" or "tools.send_email".
+	// such as "supply_chain".
 	Unenforced []string
+
+	onlyCredentials, exceptCredentials []string // globs; a nil only admits every name
 }
 
 // A Route sends connections for one host to another address. It allows nothing.
@@ -39,10 +45,32 @@ type Route struct {
 	To   string // "host:port"
 }
 
-// A Credential is a secret in the host's environment, and the hosts that may receive it.
+// A Credential is a secret on the host, and the hosts that may receive it.
 type Credential struct {
-	Env   string
-	Hosts flow.Hosts
+	// Env holds the decoy in the sandbox. On the host it holds the secret, unless File or Command is set.
+	Env     string
+	Hosts   flow.Hosts
+	File    string   // absolute
+	Command []string // a program and its arguments, which prints the secret
+}
+
+// CredentialAllowed reports whether [credentials] lets a run use the credential that doctor calls name.
+func (s *Settings) CredentialAllowed(name string) bool {
+	return s.onlyCredentials == nil && s.exceptCredentials == nil
+}
+
+// Redact says what is taken out of tool results before the model sees them.
+type Redact struct {
+	Enabled  bool
+	Patterns []*regexp.Regexp // the user's own, besides the shipped rules
+}
+
+// Quarantine is the OpenAI-compatible endpoint that reads the results of quarantined tools. It is off if URL is "".
+type Quarantine struct {
+	URL     string
+	Model   string
+	KeyEnv  string        // the variable that holds its key; "" if it needs none
+	Timeout time.Duration // for one result
 }
 
 // Sandbox is what the user lets through the sandbox's walls.
@@ -62,10 +90,14 @@ func Defaults() *Settings {
 			Default:     policy.ModeAsk,
 			Modes:       map[string]policy.Mode{},
 			OtherHosts:  policy.HostsAsk,
+			RuleOfTwo:   policy.TwoAsk,
 		},
 		ScanToolResults: true,
 		ScanRulesFiles:  true,
 		Detect:          Detect{Budget: 30 * time.Second},
 		ConsentTimeout:  120 * time.Second,
+		Redact:          Redact{Enabled: true},
+		DefuseOutput:    true,
+		Quarantine:      Quarantine{Timeout: time.Minute},
 	}
 }

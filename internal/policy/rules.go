@@ -1,6 +1,10 @@
 package policy
 
-import "drawbar/internal/flow"
+import (
+	"drawbar/internal/flow"
+	"drawbar/internal/plan"
+	"drawbar/internal/tool"
+)
 
 // Rules is what the settings say about decisions. The zero value is the defaults,
 // but for [Rules.OnDetection], whose zero value blocks.
@@ -11,6 +15,9 @@ type Rules struct {
 	Endpoints   []Endpoint      // the first that matches counts
 	Allow       flow.Hosts
 	OtherHosts  OtherHosts
+	Tools       tool.Rules
+	RuleOfTwo   RuleOfTwo
+	Plan        *plan.Plan // from --plan; nil if there is none
 }
 
 // An Endpoint says which service a host runs.
@@ -50,6 +57,17 @@ const (
 	HostsAsk   OtherHosts = "ask"
 	HostsBlock OtherHosts = "block"
 	HostsAllow OtherHosts = "allow"
+)
+
+// RuleOfTwo is what happens when a run that has read untrusted content and holds
+// private data acts outward. An unknown value asks.
+type RuleOfTwo string
+
+// The responses to the third fact.
+const (
+	TwoAsk   RuleOfTwo = "ask"
+	TwoBlock RuleOfTwo = "block"
+	TwoOff   RuleOfTwo = "off"
 )
 
 // Endpoint returns the endpoint that names t.
