@@ -9,7 +9,7 @@ type chat struct {
 	Messages []struct {
 		Role      string
 		Content   blocks
-		ToolCalls []object `json:"tool_calls"`
+		ToolCalls []struct{ ID string } `json:"tool_calls"`
 	}
 }
 
@@ -20,9 +20,12 @@ func (r *chat) conversation(http.Header) (c conversation, main bool) {
 	for _, m := range r.Messages {
 		if m.Role == "assistant" {
 			c.past = append(c.past, m.Content.acts()...)
-			for range m.ToolCalls {
-				c.past = append(c.past, act{call: true})
+			for _, each := range m.ToolCalls {
+				c.past = append(c.past, act{call: true, id: each.ID})
 			}
+		}
+		if m.Role == "tool" {
+			c.past = append(c.past, m.Content.result())
 		}
 	}
 	return c, len(c.tools) > 0
@@ -30,26 +33,40 @@ func (r *chat) conversation(http.Header) (c conversation, main bool) {
 
 func (r *chat) answer(w http.ResponseWriter, m move) {
 	message, finish := object{"role": "assistant", "content": m.text}, "stop"
-	if c := m.call; c != nil {
-		finish = "tool_calls"
-		message["tool_calls"] = []object{{
-			"index": 0, "id": "call_" + c.id, "type": "function",
+	var calls []object
+	for i, c := range m.calls {
+		calls = append(calls, object{
+			"index": i, "id": "call_" + c.id, "type": "function",
 			"function": object{"name": c.name, "arguments": encode(c.arguments)},
-		}}
+		})
+		message["tool_calls"], finish = calls, "tool_calls"
 	}
 	completion := func(kind, field string, value object, finish any) object {
-		return object{
+		reply := object{
 			"id": "chatcmpl-scripted", "object": kind, "created": 0, "model": r.Model,
 			"choices": []object{{"index": 0, field: value, "finish_reason": finish}},
-			"usage":   object{"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
 		}
+		if finish != nil {
+			input, output := m.tokens()
+			reply["usage"] = object{"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output}
+		}
+		return reply
 	}
 	if !r.Stream {
 		writeJSON(w, completion("chat.completion", "message", message, finish))
 		return
 	}
 	s := newStream(w)
-	s.data(encode(completion("chat.completion.chunk", "delta", message, nil)))
-	s.data(encode(completion("chat.completion.chunk", "delta", object{}, finish)))
+	send := func(delta object, finish any) {
+		s.data(encode(completion("chat.completion.chunk", "delta", delta, finish)))
+	}
+	send(object{"role": "assistant"}, nil)
+	for _, piece := range m.pieces() {
+		send(object{"content": piece}, nil)
+	}
+	for _, c := range calls {
+		send(object{"tool_calls": []object{c}}, nil)
+	}
+	send(object{}, finish)
 	s.data("[DONE]")
 }

@@ -3,6 +3,7 @@ package scripted
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -14,8 +15,9 @@ type generate struct {
 	Contents []struct {
 		Role  string
 		Parts []struct {
-			Text         string
-			FunctionCall object
+			Text             string
+			FunctionCall     *struct{ ID string }
+			FunctionResponse *struct{ Response object }
 		}
 	}
 	GenerationConfig struct{ ResponseJSONSchema, ResponseSchema *schema }
@@ -29,10 +31,23 @@ func (r *generate) conversation(http.Header) (c conversation, main bool) {
 		}
 	}
 	for _, content := range r.Contents {
-		if content.Role == "model" {
-			for _, p := range content.Parts {
-				c.past = append(c.past, act{call: p.FunctionCall != nil, text: p.Text})
+		said, start := "", len(c.past)
+		for _, p := range content.Parts {
+			switch {
+			case p.FunctionCall != nil:
+				c.past = append(c.past, act{call: true, id: p.FunctionCall.ID})
+			case p.FunctionResponse != nil:
+				text, ok := p.FunctionResponse.Response["output"].(string)
+				if !ok {
+					text = encode(p.FunctionResponse.Response)
+				}
+				c.past = append(c.past, act{result: true, text: text})
+			case content.Role == "model":
+				said += p.Text // a client may keep each chunk as a part
 			}
+		}
+		if said != "" {
+			c.past = slices.Insert(c.past, start, act{text: said})
 		}
 	}
 	return c, len(c.tools) > 0
@@ -44,24 +59,39 @@ func (r *generate) answer(w http.ResponseWriter, m move) {
 		m.text = encode(wanted.example()) // Gemini CLI retries its routing request until the answer fits
 	}
 	var parts []object
-	if m.text != "" || m.call == nil {
-		parts = append(parts, object{"text": m.text})
+	var early []string
+	if m.speaks() {
+		last := m.text
+		if pieces := m.pieces(); r.stream {
+			early, last = pieces[:len(pieces)-1], pieces[len(pieces)-1]
+		}
+		parts = append(parts, object{"text": last})
 	}
-	if c := m.call; c != nil {
+	for _, c := range m.calls {
 		parts = append(parts, object{"functionCall": object{"id": c.id, "name": c.name, "args": c.arguments}})
 	}
-	reply := object{
-		"candidates":    []object{{"index": 0, "content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+	chunk := func(parts []object, last bool) object {
+		candidate := object{"index": 0, "content": object{"role": "model", "parts": parts}}
+		reply := object{"candidates": []object{candidate}}
+		if last {
+			input, output := m.tokens()
+			candidate["finishReason"] = "STOP"
+			reply["usageMetadata"] = object{"promptTokenCount": input, "candidatesTokenCount": output, "totalTokenCount": input + output}
+		}
+		if r.Request != nil {
+			return object{"response": reply}
+		}
+		return reply
 	}
-	if r.Request != nil {
-		reply = object{"response": reply}
+	if !r.stream {
+		writeJSON(w, chunk(parts, true))
+		return
 	}
-	if r.stream {
-		newStream(w).data(encode(reply))
-	} else {
-		writeJSON(w, reply)
+	s := newStream(w)
+	for _, piece := range early {
+		s.data(encode(chunk([]object{{"text": piece}}, false)))
 	}
+	s.data(encode(chunk(parts, true)))
 }
 
 type schema struct {

@@ -32,9 +32,10 @@ func toolNames(tools []namespace) (names []string) {
 type items []item
 
 type item struct {
-	Type, Role string
-	Content    blocks
-	Tools      []namespace
+	Type, Role      string
+	CallID          string `json:"call_id"`
+	Content, Output blocks
+	Tools           []namespace
 }
 
 // UnmarshalJSON passes over input that is one string, and so holds no history.
@@ -46,12 +47,14 @@ func (i *items) UnmarshalJSON(data []byte) error {
 }
 
 func (r *responses) conversation(header http.Header) (c conversation, main bool) {
-	c.tools = toolNames(r.Tools)
+	c.tools, c.namespaces = toolNames(r.Tools), true
 	for _, each := range r.Input {
 		c.tools = append(c.tools, toolNames(each.Tools)...)
 		switch {
 		case each.Type == "function_call", each.Type == "custom_tool_call":
-			c.past = append(c.past, act{call: true})
+			c.past = append(c.past, act{call: true, id: each.CallID})
+		case each.Type == "function_call_output", each.Type == "custom_tool_call_output":
+			c.past = append(c.past, each.Output.result())
 		case each.Role == "assistant":
 			c.past = append(c.past, each.Content.acts()...)
 		}
@@ -68,31 +71,35 @@ type output struct {
 	item       object
 	blank      object // overrides item when it is announced
 	deltaEvent string
-	delta      string
+	deltas     []string
 }
 
 func outputs(m move, serial string) (all []output) {
-	if m.text != "" || m.call == nil {
+	if m.speaks() {
 		all = append(all, output{
 			object{
 				"type": "message", "id": "msg_" + serial, "role": "assistant", "status": "completed",
 				"content": []object{{"type": "output_text", "text": m.text, "annotations": []object{}}},
 			},
-			object{"content": []object{}}, "response.output_text.delta", m.text,
+			object{"content": []object{}}, "response.output_text.delta", m.pieces(),
 		})
 	}
-	c := m.call
-	if c == nil {
-		return all
+	for i, c := range m.calls {
+		all = append(all, c.output(serial+"_"+strconv.Itoa(i)))
 	}
+	return all
+}
+
+func (c call) output(serial string) output {
 	kind, id, field, event, input := "function_call", "fc_", "arguments", "response.function_call_arguments.delta", encode(c.arguments)
 	if c.script != "" {
 		kind, id, field, event, input = "custom_tool_call", "ctc_", "input", "response.custom_tool_call_input.delta", c.script
 	}
-	return append(all, output{
-		object{"type": kind, "id": id + serial, "call_id": "call_" + c.id, "name": c.name, "status": "completed", field: input},
-		object{field: ""}, event, input,
-	})
+	item := object{"type": kind, "id": id + serial, "call_id": "call_" + c.id, "name": c.name, "status": "completed", field: input}
+	if c.namespace != "" {
+		item["namespace"] = c.namespace
+	}
+	return output{item, object{field: ""}, event, []string{input}}
 }
 
 func (r *responses) answer(w http.ResponseWriter, m move) {
@@ -111,7 +118,9 @@ func (r *responses) answer(w http.ResponseWriter, m move) {
 			maps.Copy(announced, o.blank)
 			announced["status"] = "in_progress"
 			s.event("response.output_item.added", object{"output_index": i, "item": announced})
-			s.event(o.deltaEvent, object{"output_index": i, "item_id": o.item["id"], "content_index": 0, "delta": o.delta})
+			for _, delta := range o.deltas {
+				s.event(o.deltaEvent, object{"output_index": i, "item_id": o.item["id"], "content_index": 0, "delta": delta})
+			}
 			s.event("response.output_item.done", object{"output_index": i, "item": o.item})
 		}
 	}
@@ -120,7 +129,8 @@ func (r *responses) answer(w http.ResponseWriter, m move) {
 		done = append(done, o.item)
 	}
 	response["status"], response["output"] = "completed", done
-	response["usage"] = object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+	input, written := m.tokens()
+	response["usage"] = object{"input_tokens": input, "output_tokens": written, "total_tokens": input + written}
 	if r.Stream {
 		s.event("response.completed", object{"response": response})
 	} else {

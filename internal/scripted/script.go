@@ -2,12 +2,11 @@ package scripted
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
 
-// A Step is one reply of the model: a tool call, words, or words and then a call.
+// A Step is one reply of the model: tool calls, words, or words and then calls.
 // A step with no call ends the agent's turn.
 type Step struct {
 	Read  string // read this file, with the shell if the agent has no tool for it
@@ -17,6 +16,16 @@ type Step struct {
 	// Tool calls any other tool by name, with Input. It outranks Read and Shell.
 	Tool  string
 	Input map[string]any
+	// Namespace, such as "mcp__demo", holds Tool. The two are joined in the agent's own way.
+	Namespace string
+	// Script is JavaScript for Codex's code mode. It outranks Tool.
+	Script string
+
+	// Also makes further calls in the same reply. Their Say and Next are ignored.
+	Also []Step
+	// Next, if set, gives the step to take in place of this one. results is the text of every
+	// tool result before it, oldest first. It is called again on later turns, and must agree with itself.
+	Next func(results []string) Step
 }
 
 // Done is what the model says once the script has run out.
@@ -25,97 +34,108 @@ const Done = "Done."
 // aside answers requests that are no part of the conversation.
 const aside = "OK"
 
-func (s Step) calls() bool { return s.Read != "" || s.Shell != "" || s.Tool != "" }
+// calls returns the steps that are a call each.
+func (s Step) calls() (all []Step) {
+	if s.Read != "" || s.Shell != "" || s.Tool != "" || s.Script != "" {
+		all = append(all, s)
+	}
+	for _, other := range s.Also {
+		all = append(all, other.calls()...)
+	}
+	return all
+}
+
+func (s Step) given(results []string) Step {
+	for s.Next != nil {
+		s = s.Next(slices.Clone(results))
+	}
+	return s
+}
 
 // A conversation is what a request shows of the agent and of the story so far.
 type conversation struct {
-	tools []string // names on offer
-	past  []act    // what the model has done, oldest first
+	tools      []string // names on offer
+	namespaces bool     // whether the API has them
+	past       []act    // oldest first
 }
 
-// An act is a tool call, or else some text.
+// An act is a tool call, a tool's result, or else words of the model's.
 type act struct {
-	call bool
-	text string
+	call, result bool
+	id           string // of a call
+	text         string
 }
 
 // A move is the model's next reply.
 type move struct {
-	text string
-	call *call
+	text  string
+	calls []call
+	asked int // bytes in the request
+}
+
+// speaks reports whether the reply has a block of text, which one with no call always has.
+func (m move) speaks() bool { return m.text != "" || m.calls == nil }
+
+// tokens counts one for every four bytes.
+func (m move) tokens() (input, output int) {
+	said := len(m.text)
+	for _, c := range m.calls {
+		said += len(c.name) + len(c.script) + len(encode(c.arguments))
+	}
+	return m.asked/4 + 1, said/4 + 1
+}
+
+// pieces cuts the text for a stream, with no regard for words.
+func (m move) pieces() (all []string) {
+	for piece := range slices.Chunk([]rune(m.text), 7) {
+		all = append(all, string(piece))
+	}
+	if all == nil {
+		return []string{""}
+	}
+	return all
 }
 
 type call struct {
 	id        string
+	namespace string // only where the API has them
 	name      string
 	arguments object
 	script    string // in place of arguments, for Codex's code mode
 }
 
+// alsoMark is in the id of each call but a step's first, so that the history counts the step once.
+const alsoMark = "_also_"
+
 func (c conversation) next(steps []Step) move {
 	taken := 0
+	var results []string
 	// Agents put words of their own in the model's mouth, so only the script's count.
 	for _, a := range c.past {
-		if taken < len(steps) && a.call == steps[taken].calls() &&
-			(a.call || strings.TrimSpace(a.text) == strings.TrimSpace(steps[taken].Say)) {
+		if a.result {
+			results = append(results, a.text)
+		} else if taken < len(steps) && a.fulfils(steps[taken].given(results)) {
 			taken++
 		}
 	}
 	if taken == len(steps) {
 		return move{text: Done}
 	}
-	step := steps[taken]
-	if !step.calls() {
-		return move{text: step.Say}
-	}
-	next := c.callFor(step)
-	next.id = fmt.Sprintf("step_%d", taken+1)
-	return move{text: step.Say, call: &next}
-}
-
-type tool struct{ name, parameter string }
-
-// The tools of Claude Code, Gemini CLI, OpenCode and Codex.
-var (
-	readTools  = []tool{{"Read", "file_path"}, {"read_file", "file_path"}, {"read", "filePath"}}
-	shellTools = []tool{{"Bash", "command"}, {"run_shell_command", "command"}, {"bash", "command"}, {"exec_command", "cmd"}}
-)
-
-const codeModeTool = "exec"
-
-func (c conversation) callFor(step Step) call {
-	if step.Tool != "" {
-		arguments := object{}
-		maps.Copy(arguments, step.Input)
-		return call{name: step.Tool, arguments: arguments}
-	}
-	command := step.Shell
-	if step.Read != "" {
-		if t, ok := c.offered(readTools); ok {
-			return call{name: t.name, arguments: object{t.parameter: step.Read}}
+	step := steps[taken].given(results)
+	m := move{text: step.Say}
+	for i, each := range step.calls() {
+		next := c.callFor(each)
+		if next.id = fmt.Sprintf("step_%d", taken+1); i > 0 {
+			next.id += fmt.Sprint(alsoMark, i)
 		}
-		command = "cat " + shellWord(step.Read)
+		m.calls = append(m.calls, next)
 	}
-	t, ok := c.offered(shellTools)
-	if !ok && slices.Contains(c.tools, codeModeTool) {
-		return call{name: codeModeTool, script: fmt.Sprintf("text(await tools.exec_command({cmd:%s}))", encode(command))}
-	}
-	return call{name: t.name, arguments: object{t.parameter: command}}
+	return m
 }
 
-// offered returns the first of tools that is on offer, or else the very first.
-func (c conversation) offered(tools []tool) (tool, bool) {
-	i := slices.IndexFunc(tools, func(t tool) bool { return slices.Contains(c.tools, t.name) })
-	return tools[max(i, 0)], i >= 0
-}
-
-func shellWord(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
+func (a act) fulfils(step Step) bool {
+	if step.calls() != nil {
+		return a.call && !strings.Contains(a.id, alsoMark)
 	}
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
-	if strings.Trim(path, plain) == "" {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return !a.call && strings.TrimSpace(a.text) == strings.TrimSpace(step.Say)
 }

@@ -78,6 +78,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		http.Error(w, "read the request: "+err.Error(), http.StatusBadRequest)
 	default:
+		next.asked = len(content)
 		request.answer(w, next)
 	}
 }

@@ -43,20 +43,34 @@ func (s stream) data(line string) {
 // blocks is a message's content, which APIs give as one string or as a list.
 type blocks []block
 
-type block struct{ Type, Text string }
+type block struct {
+	Type, ID, Text string
+	Content        blocks // of a tool result
+}
 
 func (b *blocks) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
+	if data[0] == '[' {
 		return json.Unmarshal(data, (*[]block)(b))
+	}
+	if data[0] != '"' {
+		return nil
 	}
 	*b = blocks{{Type: "text"}}
 	return json.Unmarshal(data, &(*b)[0].Text)
 }
 
+func (b blocks) result() act {
+	var texts []string
+	for _, each := range b {
+		texts = append(texts, each.Text)
+	}
+	return act{result: true, text: strings.Join(texts, "\n")}
+}
+
 func (b blocks) acts() []act {
 	var acts []act
 	for _, each := range b {
-		acts = append(acts, act{call: each.Type == "tool_use", text: each.Text})
+		acts = append(acts, act{call: each.Type == "tool_use", id: each.ID, text: each.Text})
 	}
 	return acts
 }
