@@ -21,6 +21,31 @@ type Facts struct {
 	Findings []Finding // the spans that were flagged or could not be judged
 	// Unread says why the request as a whole could not be inspected, if so.
 	Unread error
+
+	// Sends says that the request holds more than a path to read: a body, a query, or another method or protocol.
+	Sends bool
+	// OwnModel says that the request is to the model that the run works with.
+	OwnModel bool
+	Offers   []Offer
+	// Call is the tool call to judge, if any. One from a model's reply has no Target.
+	Call *Call
+	// Origins are the destinations that a stranger supplied. Carried is the private data on board.
+	Origins, Carried []Lead
+}
+
+// A Call is what is known of one tool call.
+type Call struct {
+	ToolCall // as it would run, with any redacted secret restored
+	// Shown is the arguments for a person, with no secret in them.
+	Shown string
+	// Identity is the same for two calls only if their arguments mean the same.
+	Identity Digest
+	// Relayed is the server's own name for the tool, if the call comes from an MCP client.
+	Relayed      string
+	Offered      bool
+	Destinations []string // the addresses, hosts and repositories that it names, sorted
+	Doubt        string   // why a restored secret needs a person, if it does
+	Lost         bool     // it holds a placeholder for a secret that this run does not know
 }
 
 // Standing is what a destination is to us, apart from what the settings say of it.

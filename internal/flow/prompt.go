@@ -32,6 +32,9 @@ type Question struct {
 	Operation string `json:"operation"`        // the exact operation, or the source of flagged text
 	Detail    string `json:"detail,omitempty"` // a body or the flagged text; may have many lines
 	Covers    string `json:"covers,omitempty"` // what a standing yes would also let through
+	// Tool and Arguments are set if a tool call is in question.
+	Tool      string `json:"tool,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
 }
 
 // A Choice is an answer on offer.

@@ -20,6 +20,9 @@ func (d Decision) Choices() []flow.Choice {
 		{Answer: flow.AllowQuarter, Label: "Allow for 15 minutes"},
 		{Answer: flow.AllowRun, Label: "Allow for the rest of the run"},
 	}
+	if !d.needsOnly(func(n Need) bool { return n.peril != robbed }) {
+		return []flow.Choice{choices[0], {Answer: flow.Deny, Label: "Deny"}}
+	}
 	withhold := flow.Choice{Answer: flow.Withhold, Label: "Allow once, but withhold the flagged text"}
 	deny := flow.Choice{Answer: flow.Deny, Label: "Deny"}
 	if d.needsOnly(func(n Need) bool { return n.Cause == Detection }) {
@@ -29,7 +32,10 @@ func (d Decision) Choices() []flow.Choice {
 	if !d.needsOnly(func(n Need) bool { return n.Cause != Detection }) && d.needsOnly(func(n Need) bool { return !n.Finding.Span.Sealed }) {
 		choices = append(choices, withhold)
 	}
-	if d.needsOnly(func(n Need) bool { return n.exact.kind == hostKey }) {
+	if d.Removable() {
+		deny.Label = "Go on without it"
+	}
+	if d.needsOnly(func(n Need) bool { return n.Cause == Network && n.exact.kind == hostKey }) {
 		choices = append(choices, flow.Choice{Answer: flow.AllowAlways, Label: "Always allow: save the host to the settings"})
 	}
 	return append(choices, deny)
@@ -62,6 +68,8 @@ func (s *State) Remember(a Answered, now time.Time) {
 		switch {
 		case need.Cause == Detection:
 			s.rememberSpan(need, a.Answer, spansAlone)
+		case a.Answer == flow.Deny && need.removable:
+			s.unwanted[need.exact] = true
 		case a.Answer == flow.Deny:
 			s.denials[need.exact] = now.Add(denialLength)
 			if need.series != (key{}) && !need.last {
@@ -74,7 +82,7 @@ func (s *State) Remember(a Answered, now time.Time) {
 			done[need.ticket] = true
 		case !done[need.broad]:
 			done[need.broad] = true
-			grant := Grant{ID: a.ID, Covers: need.Question.Covers, Given: now}
+			grant := Grant{ID: a.ID, Covers: need.Question.Covers, Given: now, peril: need.peril}
 			if len(done) > 1 {
 				grant.ID += "-" + strconv.Itoa(i+1)
 			}
@@ -89,7 +97,7 @@ func (s *State) Remember(a Answered, now time.Time) {
 func (s *State) rememberOnce(need Need, waiting int, now time.Time) {
 	s.addTicket(need.ticket, ticket{uses: min(max(waiting, 1), maxMerged), until: now.Add(ticketLength)}, now)
 	if need.series != (key{}) && !need.last {
-		s.series[need.series] = &series{effect: need.exact.effect, began: now, idle: now}
+		s.series[need.series] = &series{effect: need.exact.effect, peril: need.peril, began: now, idle: now}
 	}
 }
 

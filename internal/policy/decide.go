@@ -15,11 +15,16 @@ import (
 // questions. A denial asks nothing. Once is what the request has already been allowed.
 func Decide(rules *Rules, state *State, facts *flow.Facts, once *Once, now time.Time) Decision {
 	j := judgement{rules: rules, state: state, facts: facts, once: once, now: now}
-	j.credentials()
-	j.readable()
-	j.network()
-	j.guardrail()
-	j.detection()
+	if facts.Call == nil || facts.Target != (flow.Target{}) {
+		j.credentials()
+		j.readable()
+		j.network()
+		j.guardrail()
+		j.detection()
+		j.offers()
+	}
+	j.call()
+	j.loop()
 	switch {
 	case len(j.Reasons) > 0:
 		return Decision{Reasons: j.Reasons}
@@ -39,6 +44,8 @@ type judgement struct {
 	facts *flow.Facts
 	once  *Once
 	now   time.Time
+
+	hostInQuestion bool
 }
 
 func (j *judgement) readable() {
@@ -62,7 +69,14 @@ const CodeUpgrade = "websocket"
 // require settles need by what people have already said, or else adds it to the questions.
 // Any of the wider grants will do in place of the need's own.
 func (j *judgement) require(need Need, wider ...key) {
+	if need.outward {
+		if need.peril = j.weigh(); j.forbids(need.peril) {
+			j.deny(j.ruleOfTwo(need.subject))
+			return
+		}
+	}
 	need.ticket = need.exact
+	need.ticket.peril = need.peril
 	need.ticket.digest = flow.DigestOf(need.Question.Operation + "\n" + need.Question.Detail + "\n" + j.facts.Content.String())
 	if j.once.holds(need) {
 		j.AllowedOnce = append(j.AllowedOnce, need)
@@ -75,7 +89,7 @@ func (j *judgement) require(need Need, wider ...key) {
 	suspended := false
 	for _, k := range append(wider, need.broad) {
 		if grant, ok := j.state.grants[k]; ok && grant.liveAt(j.now) {
-			if !grant.Suspended {
+			if !grant.Suspended && grant.peril >= need.peril {
 				j.Granted = j.Granted || k.suspendable()
 				return
 			}
@@ -90,8 +104,11 @@ func (j *judgement) require(need Need, wider ...key) {
 	if suspended {
 		need.Question.Title += " (your earlier yes is suspended)"
 	}
-	if j.state.lastHit != "" && len(j.Needs) == 0 {
-		need.Question.Detail = strings.TrimSpace("The agent has read flagged text from " + j.state.lastHit + "\n" + need.Question.Detail)
+	if need.peril == robbed {
+		need.Question.Covers = ""
+	}
+	if len(j.Needs) == 0 {
+		need.Question.Detail = strings.TrimSpace(j.warnings(need.peril) + need.Question.Detail)
 	}
 	j.Needs = append(j.Needs, need)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/plan"
 )
 
 // Outcome is what becomes of a request. The zero value refuses.
@@ -29,6 +30,15 @@ type Decision struct {
 	Granted bool
 	// AllowedOnce lists the needs that a person's single answer meets; see [State.Spend].
 	AllowedOnce []Need
+	// Provisional says that a scan that is still out could change the outcome.
+	Provisional bool
+	// Remove names the tools to take out of a request to a model.
+	Remove []string
+	// Step is the step of the plan that a call counts as, if any.
+	Step *plan.Step
+
+	position plan.Position // after Step
+	call     *flow.Call    // to leave a pass for, or to take the pass of
 }
 
 // Cause is the layer that objects to a request.
@@ -41,6 +51,8 @@ const (
 	Network    Cause = "network"
 	Guardrail  Cause = "guardrail"
 	Detection  Cause = "detection"
+	Tool       Cause = "tool"
+	Flow       Cause = "flow"
 )
 
 // A Reason is one ground for a refusal.
@@ -71,6 +83,10 @@ type Need struct {
 	broad   key  // what a standing yes covers
 	subject string
 	hint    string
+
+	outward   bool  // it is the third fact of the Rule of Two
+	peril     peril // what the person is told of that
+	removable bool  // a no takes the tool away, and lets the request go on
 }
 
 func (d *Decision) deny(reason Reason) { d.Reasons = append(d.Reasons, reason) }

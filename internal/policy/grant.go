@@ -14,6 +14,8 @@ type Grant struct {
 	Given     time.Time `json:"given"`
 	Until     time.Time `json:"until,omitzero"` // zero for the rest of the run
 	Suspended bool      `json:"suspended"`      // the model has read flagged text since
+
+	peril peril // what the person knew
 }
 
 func (g Grant) liveAt(now time.Time) bool { return g.Until.IsZero() || now.Before(g.Until) }

@@ -35,7 +35,7 @@ func (j *judgement) guardrail() {
 	mode := j.rules.Mode(j.facts.Service, j.facts.Target)
 	for _, op := range j.facts.Operations {
 		switch outcome := mode.Outcome(op.Effect); {
-		case outcome == Ask:
+		case outcome == Ask, outcome == Allow && op.Effect != flow.Read && j.weigh() != calm:
 			j.askOperation(op)
 		case outcome == Deny && mode == ModeReadOnly:
 			j.denyOperation(op, "read_only", j.facts.Service+" is read-only here")
@@ -82,7 +82,7 @@ func (j *judgement) askOperation(op flow.Operation) {
 		}
 	}
 	j.require(Need{
-		Cause: Guardrail, exact: exact, broad: broad, series: series, last: op.Last, subject: op.Summary,
+		Cause: Guardrail, exact: exact, broad: broad, series: series, last: op.Last, subject: op.Summary, outward: true,
 		Question: flow.Question{
 			Title:     fmt.Sprintf("%s to %s at %s", title, service, target),
 			Operation: op.Summary,

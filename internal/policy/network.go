@@ -21,9 +21,10 @@ func (j *judgement) network() {
 	case endpoint || j.rules.Allow.Match(target):
 	case standing == flow.ModelProvider:
 		j.providerCredential()
-	case standing == flow.Telemetry && j.rules.OtherHosts != HostsAllow:
+	case standing == flow.Telemetry && (j.rules.OtherHosts != HostsAllow || j.weigh() != calm):
 		// It would be a question in every run, and a log collector takes anyone's key.
 		j.deny(blocked(Network, codeTelemetry, "request to "+target.String(), "telemetry is not sent", allowHint(target)))
+		return
 	case standing != flow.Stranger:
 	case target.Private():
 		// The question shows the address itself, so there is nothing more to learn by dialling.
@@ -37,6 +38,13 @@ func (j *judgement) network() {
 		j.otherHost("Request to a new host, "+target.String(), key{kind: hostKey, target: target}, "every request to "+target.String())
 	}
 
+	if !j.hostInQuestion && j.leaves(endpoint || j.rules.Allow.Match(target)) && j.weigh() != calm {
+		k := key{kind: hostKey, target: target}
+		j.require(Need{
+			Cause: Flow, exact: k, broad: k, outward: true, subject: "request to " + target.String(), hint: twoHint,
+			Question: flow.Question{Title: "Request that could carry data to " + target.String(), Operation: j.facts.Line, Covers: "every request to " + target.String()},
+		})
+	}
 	if address := j.facts.Address; address.IsValid() && !j.AnyAddress {
 		j.otherHost(fmt.Sprintf("%s leads to %s, which is not a public address", target, address),
 			key{kind: hostKey, target: target, detail: address.String()},
@@ -44,7 +52,23 @@ func (j *judgement) network() {
 	}
 }
 
+// leaves reports whether the request could take data to a stranger. What a service's
+// writes take is the guardrail's to ask.
+func (j *judgement) leaves(listed bool) bool {
+	switch f := j.facts; {
+	case f.OwnModel, f.Call != nil, flow.Worst(f.Operations) != flow.Read:
+		return false
+	case len(f.Carried) > 0:
+		return true
+	case f.Standing == flow.ModelProvider, f.Standing == flow.RegistryRead, f.Standing == flow.ServiceHost:
+		return false
+	default:
+		return f.Sends && f.Service == "" || !listed
+	}
+}
+
 func (j *judgement) otherHost(title string, k key, covers string) {
+	j.hostInQuestion = true
 	subject := "request to " + k.target.String()
 	if k.detail != "" {
 		subject += " at the private address " + k.detail
@@ -55,7 +79,7 @@ func (j *judgement) otherHost(title string, k key, covers string) {
 		return
 	}
 	j.require(Need{
-		Cause: Network, exact: k, broad: k, subject: subject, hint: hint,
+		Cause: Network, exact: k, broad: k, subject: subject, hint: hint, outward: !j.facts.OwnModel && j.facts.Call == nil,
 		Question: flow.Question{Title: title, Operation: j.facts.Line, Covers: covers},
 	})
 }

@@ -28,6 +28,7 @@ func (t *ticket) liveAt(now time.Time) bool { return t != nil && t.uses > 0 && n
 // A series lets the rest of one [flow.Operation.Series] pass.
 type series struct {
 	effect      flow.Effect
+	peril       peril
 	began, idle time.Time // idle is when its last request ended
 	inFlight    int
 }
@@ -50,12 +51,13 @@ func (o *Once) holds(need Need) bool {
 // allowsOnce reports whether a single answer is waiting to be taken for need.
 func (s *State) allowsOnce(need Need, now time.Time) bool {
 	run := s.series[need.series]
-	return s.tickets[need.ticket].liveAt(now) || run.liveAt(now) && need.exact.effect >= run.effect
+	return s.tickets[need.ticket].liveAt(now) || run.liveAt(now) && need.exact.effect >= run.effect && need.peril <= run.peril
 }
 
-// Spend moves into once the single answers on which an allowing decision rests.
-// It must follow [Decide] under the same lock.
+// Spend moves into once the single answers on which an allowing decision rests, and counts
+// its tool call. It must follow [Decide] under the same lock.
 func (s *State) Spend(d Decision, once *Once, now time.Time) {
+	s.spendCall(d, now)
 	var ended []key
 	for _, need := range d.AllowedOnce {
 		if once.holds(need) {

@@ -6,10 +6,11 @@ import (
 
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
+	"drawbar/internal/plan"
 )
 
-// State is what a run remembers of people's answers. The zero value remembers
-// nothing. The caller keeps it under a lock.
+// State is what a run remembers: people's answers, and what it has read. The zero value
+// remembers nothing. The caller keeps it under a lock.
 type State struct {
 	grants  map[key]Grant
 	denials map[key]time.Time // until when
@@ -17,6 +18,13 @@ type State struct {
 	series  map[key]*series
 	spans   map[key]OnDetection
 	lastHit string // the source of the last flagged text that the model has read
+
+	taint    Taint
+	stolen   string // the credential whose decoy was sent astray
+	position plan.Position
+	passes   []pass
+	unwanted map[key]bool // provider's tools that a person has refused
+	repeats  repeats
 }
 
 // A key names something that a person can allow or deny.
@@ -27,6 +35,7 @@ type key struct {
 	effect  flow.Effect
 	detail  string
 	digest  flow.Digest
+	peril   peril
 }
 
 type keyKind int
@@ -38,6 +47,8 @@ const (
 	operationKey                    // detail is the summary
 	seriesKey                       // detail is the scope and the series
 	spanKey                         // detail is the source
+	toolKey                         // service is the tool; detail is its destinations
+	offerKey                        // service is the tool; detail is where the provider would go
 )
 
 // A yes to a provider's credential says whose account that is, whatever the agent reads.
@@ -63,15 +74,22 @@ func (s *State) Hit(source string) {
 		grant.Suspended = k.suspendable()
 		s.grants[k] = grant
 	}
+	s.endSingleAnswers()
+}
+
+func (s *State) endSingleAnswers() {
 	clear(s.tickets)
 	clear(s.series)
+	for i := range s.passes {
+		s.passes[i].stale = true
+	}
 }
 
 // tidy makes s ready for a change, and drops what has run out.
 func (s *State) tidy(now time.Time) {
 	if s.grants == nil {
 		s.grants, s.denials, s.spans = map[key]Grant{}, map[key]time.Time{}, map[key]OnDetection{}
-		s.tickets, s.series = map[key]*ticket{}, map[key]*series{}
+		s.tickets, s.series, s.unwanted = map[key]*ticket{}, map[key]*series{}, map[key]bool{}
 	}
 	maps.DeleteFunc(s.grants, func(_ key, g Grant) bool { return !g.liveAt(now) })
 	maps.DeleteFunc(s.denials, func(_ key, until time.Time) bool { return !now.Before(until) })

@@ -1,0 +1,126 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/plain"
+	"drawbar/internal/tool"
+)
+
+const (
+	maxToolName = 128
+	maxPasses   = 256
+	passLength  = 10 * time.Minute // the agent may put a question of its own first
+)
+
+// A pass is a call that was judged in the model's reply. The MCP gate meets it again.
+type pass struct {
+	tool     string
+	identity flow.Digest
+	until    time.Time
+	stale    bool // the yes that it may rest on has been ended
+}
+
+func (j *judgement) call() {
+	call := j.facts.Call
+	if call == nil {
+		return
+	}
+	profile := j.rules.Tools.Of(call.Name)
+	subject := "call to " + plain.Line(plain.Clip(call.Name, maxToolName))
+	refuse := func(code, why, hint string) { j.deny(blocked(Tool, code, subject, why, hint)) }
+	// What a fetch sends is judged on the network, where it would be asked about again.
+	outward := profile.Labels.Has(flow.Outward) && profile.Kind != tool.Fetches
+
+	switch {
+	case profile.Mode == tool.Deny:
+		refuse("tool_denied", "the tool is not allowed", `set its mode under [tools] to "ask" to approve its calls as they come`)
+	case !call.Offered:
+		refuse("not_offered", "the model was not offered that tool", "")
+	case call.Lost:
+		refuse("placeholder", "it holds a placeholder for a secret that this run has not read; read the file again", "")
+	case call.Unread != nil && (outward || profile.Mode == tool.Ask):
+		refuse("unreadable", "its arguments cannot be judged ("+call.Unread.Error()+")", "")
+	default:
+		if err := j.rules.Tools.Check(call.ToolCall); err != nil {
+			refuse("arguments", err.Error(), "see the tool's allow_args under [tools]")
+		}
+	}
+
+	j.Decision.call = call
+	i := j.state.passFor(call, j.now)
+	if j.rules.Plan != nil && i < 0 {
+		var err error
+		if j.position, j.Step, err = j.rules.Plan.Advance(j.state.position, call.ToolCall); err != nil {
+			refuse("plan", err.Error(), "the run may make only the calls in its --plan")
+		}
+	}
+	if i >= 0 && !j.state.passes[i].stale {
+		return
+	}
+	if profile.Mode == tool.Ask || call.Doubt != "" || outward && j.weigh() != calm {
+		j.askCall(call, subject, outward)
+	}
+}
+
+func (j *judgement) askCall(call *flow.Call, subject string, outward bool) {
+	broad := key{kind: toolKey, service: call.Name}
+	exact := broad
+	exact.digest = call.Identity
+	covers := "every " + subject
+	switch {
+	case call.Doubt != "":
+		broad, covers = exact, "this very "+subject
+	case outward && len(call.Destinations) > 0:
+		broad.detail = strings.Join(call.Destinations, ", ")
+		covers += " that names " + broad.detail
+	case outward:
+		covers += " that names no address or host"
+	}
+	j.require(Need{
+		Cause: Tool, exact: exact, broad: broad, subject: subject, outward: outward || call.Doubt != "",
+		Question: flow.Question{
+			Title: "C" + subject[1:], Operation: call.Name, Covers: covers,
+			Detail: strings.TrimSpace(call.Doubt + "\n" + call.Shown), Tool: call.Name, Arguments: call.Shown,
+		},
+	})
+}
+
+// passFor returns the index of a relayed call's pass, or -1. Each agent puts a prefix of its
+// own before a server's name for a tool, and some respell it.
+func (s *State) passFor(call *flow.Call, now time.Time) int {
+	if call.Relayed == "" {
+		return -1
+	}
+	name := lettersAndDigits(call.Relayed)
+	return slices.IndexFunc(s.passes, func(p pass) bool {
+		return p.identity == call.Identity && strings.HasSuffix(p.tool, name) && now.Before(p.until)
+	})
+}
+
+func lettersAndDigits(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r > '~' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(name))
+}
+
+func (s *State) spendCall(d Decision, now time.Time) {
+	if d.Step != nil {
+		s.position = d.position
+	}
+	if d.call == nil {
+		return
+	}
+	if d.call.Relayed == "" {
+		s.passes = append(s.passes[max(len(s.passes)+1-maxPasses, 0):],
+			pass{tool: lettersAndDigits(d.call.Name), identity: d.call.Identity, until: now.Add(passLength)})
+	} else if i := s.passFor(d.call, now); i >= 0 {
+		s.passes = slices.Delete(s.passes, i, i+1)
+	}
+}
