@@ -52,7 +52,7 @@ func checkRoutes(t *testing.T, f *Found, routes ...route) {
 	for _, c := range routes {
 		r := flowtest.Request(t, "GET", c.url, nil)
 		header, got := http.Header{"X-Api-Key": {v.Decoy(c.credential)}}, ""
-		if v.Swap(r.Target, header, r.URL) {
+		if swapped, _ := v.Swap(t.Context(), r.Target, header, r.URL); len(swapped) > 0 {
 			got = header.Get("X-Api-Key")
 		}
 		if got != c.want {
@@ -160,7 +160,7 @@ func TestGitLogsInToEachGitHubWithItsOwnDecoy(t *testing.T) {
 		url := git("ls-remote", "--get-url", remote)
 		name, value, _ := strings.Cut(git("config", "--get-urlmatch", "http.extraHeader", url), ": ")
 		r := flowtest.Request(t, "GET", url, nil, name, value)
-		v.Swap(r.Target, r.Header, r.URL)
+		_, _ = v.Swap(t.Context(), r.Target, r.Header, r.URL)
 		if _, password, _ := (&http.Request{Header: r.Header}).BasicAuth(); url != want[0] || password != want[1] {
 			t.Errorf("%s: went to %s with %q, want %q", remote, url, password, want)
 		}

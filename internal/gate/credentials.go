@@ -13,16 +13,27 @@ func (g *Gate) transmit(x *exchange, out *http.Request, decision policy.Decision
 	if err := x.ctx.Err(); err != nil {
 		return nil, fmt.Errorf("the client has gone: %w", err)
 	}
-	swapped := false
-	if len(x.facts.Credentials.Decoys) > 0 {
-		u := *out.URL
-		out.Header, out.URL = out.Header.Clone(), &u
-		swapped = g.Vault.Swap(x.request.Target, out.Header, out.URL)
-	}
 	reach := upstream.Reach{Any: decision.AnyAddress, Address: x.facts.Address}
+	return g.Vault.Kept(x.request, func(kept *http.Request) (*http.Response, error) {
+		return g.sendSwapped(x, kept, reach, kept != out)
+	})(out)
+}
+
+func (g *Gate) sendSwapped(x *exchange, out *http.Request, reach upstream.Reach, kept bool) (*http.Response, error) {
+	if !kept && len(x.facts.Credentials.Decoys) == 0 {
+		return x.settings.Upstream.Send(out, x.request.Target, reach)
+	}
+	out = out.Clone(out.Context())
+	swapped, err := g.Vault.Swap(x.ctx, x.request.Target, out.Header, out.URL)
+	if err != nil {
+		return nil, err
+	}
 	reply, err := x.settings.Upstream.Send(out, x.request.Target, reach)
-	if err != nil || !swapped {
+	if err != nil || !kept && len(swapped) == 0 {
 		return reply, err
+	}
+	if reply.StatusCode == http.StatusUnauthorized {
+		_, _ = g.Vault.Renew(x.ctx, swapped)
 	}
 	if err := g.mask(reply); err != nil {
 		_ = reply.Body.Close()

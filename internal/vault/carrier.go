@@ -27,7 +27,8 @@ func isKeyHeader(name string) bool {
 }
 
 func (c *Credential) goesInHeader(name string) bool {
-	return isKeyHeader(name) || c.Custom && customHeader.MatchString(name) && !storedHeader.MatchString(name)
+	return isKeyHeader(name) || slices.ContainsFunc(c.Headers, func(own string) bool { return strings.EqualFold(name, own) }) ||
+		c.Custom && customHeader.MatchString(name) && !storedHeader.MatchString(name)
 }
 
 func (c *Credential) goesInParam(name string) bool {

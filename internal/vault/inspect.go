@@ -3,6 +3,8 @@ package vault
 import (
 	"crypto/subtle"
 	"encoding/hex"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -12,52 +14,49 @@ import (
 // Inspect describes the credentials in a request's URL and headers. It never
 // reads the body: a decoy quoted in a conversation is neither a log-in nor theft.
 func (v *Vault) Inspect(r *flow.Request) flow.Credentials {
-	return flow.Credentials{Decoys: v.decoysIn(r), Foreign: v.foreignIn(r)}
+	v.mu.RLock()
+	found := flow.Credentials{Decoys: v.usesIn(r), Foreign: v.foreignIn(r)}
+	v.mu.RUnlock()
+	for _, k := range v.allKeepers() {
+		k.Inspect(r, &found)
+	}
+	return found
 }
 
-func (v *Vault) decoysIn(r *flow.Request) []flow.DecoyUse {
-	if len(v.entries) == 0 {
-		return nil
-	}
-	texts := make([]string, 0, 32)
-	add := func(text string) {
-		if len(text) < minRandom {
-			return
-		}
-		texts = append(texts, text)
-		if decoded := unescape(text); len(decoded) != len(text) {
-			texts = append(texts, decoded)
-		}
-	}
-	add(r.URL.Path)
-	add(r.URL.RawQuery)
-	for _, values := range r.Header {
-		for _, value := range values {
-			add(value)
-			if pair, ok := decodeBasic(value); ok {
-				add(pair)
-			}
-		}
-	}
-
+func (v *Vault) usesIn(r *flow.Request) []flow.DecoyUse {
 	var uses []flow.DecoyUse
-	for _, e := range v.entries {
-		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, e.decoy) }) {
-			continue
-		}
-		use := flow.DecoyUse{Name: e.credentials[0].Name}
-		if c := e.credentialFor(r.Target); c != nil {
-			use = flow.DecoyUse{Name: c.Name, Belongs: true}
+	for _, decoy := range v.decoysIn(r.Header, r.URL) {
+		use := flow.DecoyUse{Name: v.byDecoy[decoy][0].Name}
+		if e := v.entryFor(decoy, r.Target); e != nil {
+			use = flow.DecoyUse{Name: e.Name, Belongs: true}
 		}
 		uses = append(uses, use)
 	}
 	return uses
 }
 
-func (e *entry) credentialFor(t flow.Target) *Credential {
-	for i := range e.credentials {
-		if e.credentials[i].mayGoTo(t) {
-			return &e.credentials[i]
+func (v *Vault) decoysIn(header http.Header, u *url.URL) []string {
+	var decoys []string
+	add := func(text string) {
+		for _, m := range v.decoys.find([]byte(text + "\x00" + unescape(text))) {
+			decoys = append(decoys, m.owner)
+		}
+	}
+	add(u.Path)
+	add(u.RawQuery)
+	for _, values := range header {
+		for _, value := range values {
+			add(value)
+		}
+	}
+	slices.Sort(decoys)
+	return slices.Compact(decoys)
+}
+
+func (v *Vault) entryFor(decoy string, t flow.Target) *entry {
+	for _, e := range v.byDecoy[decoy] {
+		if e.mayGoTo(t) {
+			return e
 		}
 	}
 	return nil
@@ -97,14 +96,16 @@ func (v *Vault) foreignIn(r *flow.Request) string {
 // owns reports whether token is a decoy, or the user's real credential for t,
 // which a client of the bare proxy may hold.
 func (v *Vault) owns(t flow.Target, token string) bool {
-	return slices.ContainsFunc(v.entries, func(e *entry) bool {
-		if token == e.decoy {
+	if len(v.byDecoy[token]) > 0 {
+		return true
+	}
+	for _, e := range v.named {
+		if e.mayGoTo(t) && (e.Custom && strings.Contains(token, e.decoy) ||
+			token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(e.source.present().Reveal())) == 1) {
 			return true
 		}
-		c := e.credentialFor(t)
-		return c != nil && (c.Custom && strings.Contains(token, e.decoy) ||
-			subtle.ConstantTimeCompare([]byte(token), []byte(e.secret.reveal())) == 1)
-	})
+	}
+	return false
 }
 
 // ownsPair reports whether one half of "user:password" is ours and the other is

@@ -7,7 +7,7 @@ import (
 
 // MaskText returns text with decoys in place of real credentials. The length is kept.
 func (v *Vault) MaskText(text string) string {
-	if data := []byte(text); v.masker.apply(data) {
+	if data := []byte(text); v.mask(data) {
 		return string(data)
 	}
 	return text
@@ -28,14 +28,11 @@ func (v *Vault) MaskHeader(header http.Header) {
 // Use it only on replies from a host that was sent a real credential. A server
 // that works with the client could learn a secret a byte at a time from which tails are held.
 func (v *Vault) Mask(r io.Reader) io.Reader {
-	if len(v.masker.masks) == 0 {
-		return r
-	}
-	return &maskReader{masker: v.masker, source: r}
+	return &maskReader{vault: v, source: r}
 }
 
 type maskReader struct {
-	masker *masker
+	vault  *Vault
 	source io.Reader
 	buffer []byte
 	ready  []byte // masked, and not yet handed over
@@ -56,16 +53,18 @@ func (m *maskReader) Read(p []byte) (int, error) {
 }
 
 func (m *maskReader) fill() {
-	if m.buffer == nil {
-		m.buffer = make([]byte, 32<<10+len(m.masker.masks[0].secret))
+	if len(m.buffer) <= 2*len(m.held) {
+		m.buffer = make([]byte, 32<<10+2*len(m.held))
 	}
 	kept := copy(m.buffer, m.held)
 	n, err := m.source.Read(m.buffer[kept:])
 	data := m.buffer[:kept+n]
-	m.masker.apply(data)
+	m.vault.mask(data)
 	end := len(data)
 	if err != io.EOF { // a broken stream loses its tail, which may be most of a secret
-		end = m.masker.tailStart(data)
+		m.vault.mu.RLock()
+		end = m.vault.secrets.tailStart(data)
+		m.vault.mu.RUnlock()
 	}
 	m.ready, m.held, m.err = data[:end], data[end:], err
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,7 +88,7 @@ func TestInspectFindsDecoysAndOtherCredentials(t *testing.T) {
 		if found.Foreign != "" {
 			got = append(got, "foreign")
 		}
-		if strings.Join(got, " ") != c.want {
+		if slices.Sort(got); !slices.Equal(got, slices.Sorted(strings.FieldsSeq(c.want))) {
 			t.Errorf("%s %q: got %q, want %q", c.url, c.headers, got, c.want)
 		}
 	}
@@ -131,7 +132,8 @@ func TestSwapOnlyWhereACredentialIsRead(t *testing.T) {
 			want.URL.RawQuery = c.wantQuery
 		}
 		header, u := maps.Clone(r.Header), *r.URL
-		if swapped := v.Swap(r.Target, header, &u); swapped != wantSwap || fmt.Sprint(header, &u) != fmt.Sprint(want.Header, want.URL) {
+		sent, err := v.Swap(t.Context(), r.Target, header, &u)
+		if swapped := len(sent) > 0; err != nil || swapped != wantSwap || fmt.Sprint(header, &u) != fmt.Sprint(want.Header, want.URL) {
 			t.Errorf("%s %q: swapped = %v\n got %v %v\nwant %v %v", c.url, c.headers, swapped, header, &u, want.Header, want.URL)
 		}
 		if fmt.Sprint(r.Header) != fmt.Sprint(before.Header) {
@@ -149,7 +151,7 @@ func BenchmarkInspectAndSwap(b *testing.B) {
 	r := request(b, v, "https://api.anthropic.com/v1/messages?beta=true", headers)
 	for b.Loop() {
 		u := *r.URL
-		if len(v.Inspect(r).Decoys) != 1 || !v.Swap(r.Target, r.Header.Clone(), &u) {
+		if sent, _ := v.Swap(b.Context(), r.Target, r.Header.Clone(), &u); len(sent) != 1 || len(v.Inspect(r).Decoys) != 1 {
 			b.Fatal("no decoy")
 		}
 	}

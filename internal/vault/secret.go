@@ -9,17 +9,23 @@ import (
 const redacted = "[redacted]"
 
 // A Secret is a real credential's value. It prints as "[redacted]" under fmt,
-// slog and JSON, and only this package can read it.
+// slog and JSON.
 type Secret struct {
 	// A pointer, because fmt calls no method on an unexported field of another
 	// struct, and then prints only this address.
 	value *string
+	user  string
 }
 
 // NewSecret wraps value.
-func NewSecret(value string) Secret { return Secret{&value} }
+func NewSecret(value string) Secret { return Secret{value: &value} }
 
-func (s Secret) reveal() string {
+// NewPassword wraps a password whose user name the client may not know, as when a helper
+// gives both. In a Basic header it replaces the client's user name too.
+func NewPassword(user, password string) Secret { return Secret{value: &password, user: user} }
+
+// Reveal returns the value. It is for the package that owns a log-in, to sign or refresh with.
+func (s Secret) Reveal() string {
 	if s.value == nil {
 		return ""
 	}

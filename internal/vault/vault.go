@@ -8,113 +8,108 @@ package vault
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
-
-	"drawbar/internal/flow"
+	"sync"
 )
-
-// A Credential is a secret and the places where it may go.
-type Credential struct {
-	Name   string   // what the person calls it; unique in a vault
-	Env    []string // the variables that hold its decoy
-	Secret Secret
-	Hosts  flow.Hosts // where it may go over TLS
-	// UnsafePlainHosts is where it may go without TLS, because the user's own base URL says so.
-	UnsafePlainHosts flow.Hosts
-	// Query names the query parameters that carry it, such as Google's "key".
-	Query []string
-	// Custom marks a service whose conventions we do not know. Any header or
-	// query parameter that is named like a credential carries it.
-	Custom bool
-}
-
-// Check reports why the credential cannot be used, if it cannot.
-func (c Credential) Check() error {
-	switch secret := c.Secret.reveal(); {
-	case secret == "":
-		return fmt.Errorf("credential %q is empty", c.Name)
-	case len(secret) > maxSecret:
-		return fmt.Errorf("credential %q is longer than %d bytes", c.Name, maxSecret)
-	case strings.ContainsFunc(secret, unicode.IsControl):
-		return fmt.Errorf("credential %q holds a line break or control character, which no header can carry", c.Name)
-	}
-	return nil
-}
-
-const maxSecret = 32 << 10
-
-func (c *Credential) mayGoTo(t flow.Target) bool {
-	if t.TLS {
-		return c.Hosts.Match(t)
-	}
-	return c.UnsafePlainHosts.Match(t)
-}
 
 // A Vault holds the credentials of one run.
 type Vault struct {
-	key     []byte
-	entries []*entry
-	masker  *masker
+	key []byte
+
+	mu      sync.RWMutex
+	keepers []Keeper
+	named   map[string]*entry
+	byDecoy map[string][]*entry // GH_TOKEN and GITHUB_TOKEN often share a secret, and so its decoy
+	hidden  map[string][]hidden // by name, oldest first
+	decoys  index               // every spelling of every decoy
+	secrets index               // and of every secret
 }
 
-// An entry is one secret. GH_TOKEN and GITHUB_TOKEN often share one, and so its decoy.
+// An entry is a decoy and what it stands for. It never changes.
 type entry struct {
-	secret      Secret
-	decoy       string
-	credentials []Credential
+	Credential
+	decoy  string
+	source *source // nil if the decoy is only watched
 }
 
-// Open gives each credential its decoy. Decoys depend only on the secret and on
+// Open gives each credential its decoy. Decoys depend only on the credential and on
 // a key kept in stateDir, made on first use, so every process of one install agrees.
 func Open(stateDir string, credentials []Credential) (*Vault, error) {
 	key, err := loadKey(stateDir)
 	if err != nil {
 		return nil, err
 	}
-	v := &Vault{key: key}
+	v := &Vault{key: key, named: map[string]*entry{}, byDecoy: map[string][]*entry{}, hidden: map[string][]hidden{}}
 	for _, c := range credentials {
-		if err := c.Check(); err != nil {
-			return nil, err
-		}
 		if v.Decoy(c.Name) != "" {
 			return nil, fmt.Errorf("two credentials are named %q", c.Name)
 		}
-		v.add(c)
+		if _, err := v.Put(c); err != nil {
+			return nil, err
+		}
 	}
-	v.masker = newMasker(masksFor(v.entries))
 	return v, nil
 }
 
-func (v *Vault) add(c Credential) {
-	decoy := makeDecoy(v.key, c.Secret.reveal())
-	if i := slices.IndexFunc(v.entries, func(e *entry) bool { return e.decoy == decoy }); i >= 0 {
-		v.entries[i].credentials = append(v.entries[i].credentials, c)
-		return
+// Put adds a credential, or replaces the one of its name. The old secret stays masked,
+// and the old decoy, which a client may still hold, stands for the new secret.
+func (v *Vault) Put(c Credential) (decoy string, err error) {
+	if err := c.Check(); err != nil {
+		return "", err
 	}
-	v.entries = append(v.entries, &entry{secret: c.Secret, decoy: decoy, credentials: []Credential{c}})
+	e := &entry{Credential: c, decoy: v.decoyOf(c.Secret.Reveal()), source: &source{secret: c.Secret}}
+	if c.Like != "" || c.Fetch != nil {
+		e.decoy = v.DecoyFor(c.Name, c.Like)
+	}
+
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if old := v.named[c.Name]; old != nil {
+		for decoy, entries := range v.byDecoy {
+			if i := slices.IndexFunc(entries, func(e *entry) bool { return e.source == old.source }); i >= 0 {
+				entries[i] = &entry{Credential: c, decoy: decoy, source: e.source}
+			}
+		}
+	}
+	v.named[c.Name] = e
+	if !slices.ContainsFunc(v.byDecoy[e.decoy], func(known *entry) bool { return known.source == e.source }) {
+		v.enter(e)
+	}
+	v.hide(c.Name, c.Secret, e.decoy)
+	return e.decoy, nil
+}
+
+func (v *Vault) enter(e *entry) {
+	if len(v.byDecoy[e.decoy]) == 0 {
+		v.decoys.add(decoyPatterns(e.decoy))
+	}
+	v.byDecoy[e.decoy] = append(v.byDecoy[e.decoy], e)
 }
 
 // Decoy returns the decoy of the named credential, or "" if there is none.
 func (v *Vault) Decoy(name string) string {
-	for _, e := range v.entries {
-		for _, c := range e.credentials {
-			if c.Name == name {
-				return e.decoy
-			}
-		}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if e := v.named[name]; e != nil {
+		return e.decoy
 	}
 	return ""
 }
 
+// IsDecoy reports whether text is exactly a decoy that the vault swaps or watches.
+func (v *Vault) IsDecoy(text string) bool {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return len(v.byDecoy[text]) > 0
+}
+
 // Env returns NAME=decoy for every variable of every credential, sorted.
 func (v *Vault) Env() []string {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
 	var env []string
-	for _, e := range v.entries {
-		for _, c := range e.credentials {
-			for _, name := range c.Env {
-				env = append(env, name+"="+e.decoy)
-			}
+	for _, e := range v.named {
+		for _, name := range e.Env {
+			env = append(env, name+"="+e.decoy)
 		}
 	}
 	slices.Sort(env)
@@ -122,4 +117,4 @@ func (v *Vault) Env() []string {
 }
 
 // Format implements fmt.Formatter, so that printing a vault shows nothing in it.
-func (v *Vault) Format(f fmt.State, _ rune) { fmt.Fprintf(f, "vault of %d secrets", len(v.entries)) }
+func (v *Vault) Format(f fmt.State, _ rune) { fmt.Fprint(f, "a vault") }
