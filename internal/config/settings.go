@@ -7,10 +7,13 @@ import (
 	"crypto/x509"
 	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/tool"
 )
 
 // Settings is the settings file as it applies to one workspace, defaults filled in.
@@ -28,15 +31,16 @@ type Settings struct {
 	NoProxy        string // in the form of NO_PROXY
 	ConsentTimeout time.Duration
 	Credentials    []Credential
-	Sandbox        Sandbox
-	Redact         Redact
-	DefuseOutput   bool
-	Quarantine     Quarantine
+	// CredentialsOnly and CredentialsExcept are names with "*"; see [Settings.CredentialAllowed].
+	// A nil CredentialsOnly admits every name, and an empty one none.
+	CredentialsOnly, CredentialsExcept []string
+	Sandbox                            Sandbox
+	Flow                               Flow
+	Redact                             Redact
+	Quarantine                         Quarantine
 	// Unenforced names the tables that are set and valid but have no effect yet,
 	// such as "supply_chain".
 	Unenforced []string
-
-	onlyCredentials, exceptCredentials []string // globs; a nil only admits every name
 }
 
 // A Route sends connections for one host to another address. It allows nothing.
@@ -47,6 +51,7 @@ type Route struct {
 
 // A Credential is a secret on the host, and the hosts that may receive it.
 type Credential struct {
+	Name string // Env, unless the settings give another
 	// Env holds the decoy in the sandbox. On the host it holds the secret, unless File or Command is set.
 	Env     string
 	Hosts   flow.Hosts
@@ -56,7 +61,14 @@ type Credential struct {
 
 // CredentialAllowed reports whether [credentials] lets a run use the credential that doctor calls name.
 func (s *Settings) CredentialAllowed(name string) bool {
-	return s.onlyCredentials == nil && s.exceptCredentials == nil
+	names := func(pattern string) bool { return tool.Wildcard(strings.ToLower(pattern), strings.ToLower(name)) }
+	return (s.CredentialsOnly == nil || slices.ContainsFunc(s.CredentialsOnly, names)) &&
+		!slices.ContainsFunc(s.CredentialsExcept, names)
+}
+
+// Flow is the part of [flow] that is not among the rules.
+type Flow struct {
+	DefuseOutput bool // take remote images and links that carry data out of the model's text
 }
 
 // Redact says what is taken out of tool results before the model sees them.
@@ -97,7 +109,7 @@ func Defaults() *Settings {
 		Detect:          Detect{Budget: 30 * time.Second},
 		ConsentTimeout:  120 * time.Second,
 		Redact:          Redact{Enabled: true},
-		DefuseOutput:    true,
+		Flow:            Flow{DefuseOutput: true},
 		Quarantine:      Quarantine{Timeout: time.Minute},
 	}
 }
