@@ -77,6 +77,11 @@ func (d *doctor) checkInstall() {
 		}
 		d.print("ok", "decoy for "+credential.Name+", swapped at "+strings.Join(hosts, ", "))
 	}
+	for _, l := range in.logins {
+		if l.Source != "" && l.Problem == "" {
+			d.print("ok", fmt.Sprintf("decoy for %s, from %s, swapped at %v", l.Name, l.Source, l.Hosts))
+		}
+	}
 	if len(in.found.Credentials) == 0 {
 		d.print("note", "no API key was found in the environment; an agent will have to log in inside the sandbox")
 	}

@@ -81,10 +81,11 @@ func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
 	}
 	caFile, trustStoreFile := filepath.Join(dir, "drawbar-ca.pem"), filepath.Join(dir, "drawbar-ca.p12")
 	files := map[string][]byte{caFile: in.authority.PEM(), trustStoreFile: trustStore}
-	env := slices.Concat(guest.ProxyEnv(proxyURL, caFile, caFile, trustStoreFile), in.vault.Env(), in.found.GitEnv(in.vault))
-	if kubeconfig := in.found.Kubeconfig(in.vault, in.authority.PEM(), proxyURL); kubeconfig != nil {
-		path := filepath.Join(dir, "drawbar-kubeconfig")
-		files[path], env = kubeconfig, append(env, "KUBECONFIG="+path)
+	supply := in.supplyFor(proxyURL)
+	env := slices.Concat(guest.ProxyEnv(proxyURL, caFile, caFile, trustStoreFile), supply.Env)
+	for _, file := range supply.Files {
+		path := filepath.Join(dir, "drawbar-"+file.Name)
+		files[path], env = file.Content, append(env, file.Variable+"="+path)
 	}
 
 	if err := os.MkdirAll(dir, 0o755); err != nil {

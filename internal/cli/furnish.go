@@ -19,8 +19,8 @@ import (
 
 // Where the sandbox finds the files that we make for it.
 const (
-	insideKubeconfig = "/run/drawbar/kubeconfig"
-	insideTrustStore = "/run/drawbar/truststore.p12"
+	insideFiles      = "/run/drawbar/"
+	insideTrustStore = insideFiles + "truststore.p12"
 )
 
 // furnish returns what the sandbox holds, and the command's environment but for the proxy.
@@ -34,7 +34,8 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 	if err := os.MkdirAll(f.dirs.Config, 0o700); err != nil && f.host.InProject(f.dirs.Config) {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the settings folder: %w", err)
 	}
-	seed, err := guest.SeedHome(f.host, private, f.found.Logins(f.vault)...)
+	supply := f.supplyFor("")
+	seed, err := guest.SeedHome(f.host, private, supply)
 	if err != nil {
 		return sandbox.Spec{}, nil, err
 	}
@@ -70,11 +71,11 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 	env := slices.Concat(
 		guest.Environ(a.env, extra.Env),
 		[]string{"HOME=" + home, "PWD=" + j.dir, "DRAWBAR_RUN_ID=" + f.recorder.runID},
-		f.vault.Env(), f.found.GitEnv(f.vault),
+		supply.Env,
 	)
-	if kubeconfig := f.found.Kubeconfig(f.vault, spec.CA, ""); kubeconfig != nil {
-		spec.Files[insideKubeconfig] = kubeconfig
-		env = append(env, "KUBECONFIG="+insideKubeconfig)
+	for _, file := range supply.Files {
+		spec.Files[insideFiles+file.Name] = file.Content
+		env = append(env, file.Variable+"="+insideFiles+file.Name)
 	}
 	return spec, env, nil
 }

@@ -14,6 +14,7 @@ import (
 	"drawbar/internal/discover"
 	"drawbar/internal/flow"
 	"drawbar/internal/gate"
+	"drawbar/internal/login"
 	"drawbar/internal/policy"
 	"drawbar/internal/trust"
 	"drawbar/internal/upstream"
@@ -29,6 +30,8 @@ type install struct {
 	found     *discover.Found
 	authority *ca.Authority
 	vault     *vault.Vault
+	logins    []login.Login
+	supply    login.Supply // of the logins
 	trusted   *trust.List
 
 	// These follow from the settings; see with.
@@ -59,13 +62,12 @@ func (a *app) openInstall(workspace string) (*install, error) {
 	if in.authority, err = ca.Open(dirs.State); err != nil {
 		return nil, err
 	}
-	if in.vault, err = vault.Open(dirs.State, in.found.Credentials); err != nil {
-		return nil, err
-	}
 	if in.trusted, err = trust.Open(dirs.State); err != nil {
 		return nil, err
 	}
-	return in.with(settings), nil
+	in.findLogins()
+	*in = *in.with(settings) // in place, for the log-ins that have kept a transport
+	return in, in.startLogins()
 }
 
 // with returns a copy of the install under other settings.
@@ -131,7 +133,7 @@ func (in *install) scannedSurfaces() []flow.Surface {
 
 // cautions lists where the user may believe in more than they are getting.
 func (in *install) cautions() []string {
-	return slices.Concat(in.found.Problems, in.settingsCautions())
+	return slices.Concat(in.found.Problems, in.loginProblems(), in.settingsCautions())
 }
 
 func (in *install) settingsCautions() (cautions []string) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/login"
 	"drawbar/internal/plain"
 )
 
@@ -48,10 +49,10 @@ type seeder struct {
 // privateHome, which the sandbox sees at h.Home. Everything is a copy, with secrets
 // taken out. What the host defines is set again on every call; what the agent added is kept.
 //
-// Each of logins is laid over its file in the same way.
+// The supply's settings are laid over their files in the same way, and its files for HOME are written whole.
 //
 // An error means that privateHome is unusable. A file that is, is a problem in the Seed.
-func SeedHome(h Host, privateHome string, logins ...host.Login) (Seed, error) {
+func SeedHome(h Host, privateHome string, supply login.Supply) (Seed, error) {
 	if err := os.MkdirAll(privateHome, 0o700); err != nil {
 		return Seed{}, fmt.Errorf("make the private HOME: %w", err)
 	}
@@ -61,7 +62,7 @@ func SeedHome(h Host, privateHome string, logins ...host.Login) (Seed, error) {
 	}
 	defer root.Close()
 
-	s := &seeder{host: h, home: private{root}, secrets: secretPlacesOf(h), logins: logins}
+	s := &seeder{host: h, home: private{root}, secrets: secretPlacesOf(h), logins: supply.Settings}
 	s.now = ledger{map[string]stamp{}, map[string]map[string]any{}, map[string]string{}}
 	recorded, _ := s.home.read(ledgerFile)
 	_ = host.DecodeJSON(recorded, &s.before) // without it everything is seeded anew
@@ -71,6 +72,9 @@ func SeedHome(h Host, privateHome string, logins ...host.Login) (Seed, error) {
 	}
 	s.seedGit()
 	s.seedText(".profile", []byte(loginProfile))
+	for name, content := range supply.Home {
+		s.seedLogin(name, content)
+	}
 	for name := range s.before.Files {
 		if _, still := s.now.Files[name]; !still {
 			s.home.remove(name)
@@ -119,6 +123,13 @@ func (s *seeder) seedText(name string, text []byte) {
 	made := stamp{Source: fmt.Sprintf("%x", sha256.Sum256(text))}
 	if _, there := s.home.stat(name); there && s.before.Files[name] == made || s.check(name, s.home.write(name, text, 0o600)) {
 		s.now.Files[name] = made
+	}
+}
+
+// seedLogin writes a file of decoys. A log-out inside the sandbox lasts only for that run.
+func (s *seeder) seedLogin(name string, content []byte) {
+	if existing, _ := s.home.read(name); bytes.Equal(existing, content) || s.check(name, s.home.write(name, content, 0o600)) {
+		s.now.Files[name] = stamp{}
 	}
 }
 

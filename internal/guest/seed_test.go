@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"drawbar/internal/login"
 )
 
 type homes struct {
@@ -33,7 +35,7 @@ func newHomes(t *testing.T, files map[string]string, env ...string) homes {
 // seed wants one problem for each of want, and no secret in them or in the private HOME.
 func (h homes) seed(want ...string) {
 	h.Helper()
-	seed, err := SeedHome(h.host, h.private)
+	seed, err := SeedHome(h.host, h.private, login.Supply{})
 	must(h, err)
 	problems := strings.Join(seed.Problems, "\n")
 	for _, text := range want {
@@ -173,7 +175,7 @@ func TestPluginsAreBoundButNotTheirLinksOrClones(t *testing.T) {
 		".claude/plugins/marketplaces/m/link": "-> ~/papers", "papers/a": "",
 		".claude/plugins/installed_plugins.json": `{"plugins": {"p@m": [{"scope": "user"}, {"projectPath": "/elsewhere"}]}}`,
 	})
-	seed, err := SeedHome(h.host, h.private)
+	seed, err := SeedHome(h.host, h.private, login.Supply{})
 	if got := strings.ReplaceAll(strings.Join(seed.ReadOnly, " "), h.host.Home+"/.claude/plugins/", ""); err != nil || got != "cache/m/p marketplaces/m/p" {
 		t.Errorf("read-only: %s, %v", got, err)
 	}

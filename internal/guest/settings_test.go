@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/login"
 )
 
 func TestOnlyThisProjectsOwnEntryArrives(t *testing.T) {
@@ -24,7 +25,7 @@ func TestOnlyThisProjectsOwnEntryArrives(t *testing.T) {
 
 func TestALoginComesAndGoesWithTheHosts(t *testing.T) {
 	h := newHomes(t, map[string]string{".codex/auth.json": `{"OPENAI_API_KEY": "hunter2", "account": "hunter2"}`})
-	_, err := SeedHome(h.host, h.private, host.Login{File: ".codex/auth.json", Settings: map[string]any{"OPENAI_API_KEY": "decoy"}})
+	_, err := SeedHome(h.host, h.private, login.Supply{Settings: []host.Login{{File: ".codex/auth.json", Settings: map[string]any{"OPENAI_API_KEY": "decoy"}}}})
 	must(t, err)
 	h.wantSettings(".codex/auth.json", `{"OPENAI_API_KEY": "decoy"}`)
 	h.seed()
