@@ -31,6 +31,7 @@ type console struct {
 func (u *user) console(args ...string) *console {
 	u.Helper()
 	c := &console{process: &process{user: u, command: u.command(args...), ended: make(chan struct{})}}
+	u.watch.follow(c.process)
 	var err error
 	if c.keyboard, err = pty.StartWithSize(c.command, &pty.Winsize{Rows: 40, Cols: 160}); err != nil {
 		u.Fatal(err)

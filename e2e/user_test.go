@@ -40,6 +40,7 @@ type user struct {
 	*testing.T
 	home, project string
 	env           []string
+	watch         *watch
 }
 
 func newUser(t *testing.T) *user {
@@ -49,7 +50,8 @@ func newUser(t *testing.T) *user {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
-	u := &user{T: t, home: home, project: filepath.Join(home, "src", "shop")}
+	u := &user{T: t, home: home, project: filepath.Join(home, "src", "shop"), watch: &watch{}}
+	t.Cleanup(u.searchForSecrets) // after its processes have ended
 	u.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color"}
 	u.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
 	u.write("README.md", "A shop.\n")
@@ -108,6 +110,7 @@ func (u *user) start(args ...string) *process {
 	u.Helper()
 	p := &process{user: u, command: u.command(args...), ended: make(chan struct{})}
 	p.command.Stdout, p.command.Stderr = &p.output, &p.output
+	u.watch.follow(p)
 	p.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := p.command.Start(); err != nil {
 		u.Fatal(err)
