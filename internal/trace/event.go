@@ -21,7 +21,7 @@ type Event struct {
 }
 
 // A Payload is a [RunStarted], [RunEnded], [SpanRead], [Finding], [Decision],
-// [RequestDone] or [Notice].
+// [RequestDone], [Notice], [ToolCalled], [Tainted] or [ApprovalRequired].
 type Payload interface {
 	Kind() Kind
 	// clipped returns a copy, by value, that is within the limits of the record.
@@ -135,7 +135,9 @@ type RequestDone struct {
 	Sent     int64         `json:"bytes_sent"`        // of the body, to the server
 	Received int64         `json:"bytes_received"`    // of the body, from the server
 	Duration time.Duration `json:"duration_ns"`
-	// The cost of a request to the judge.
+	// Stopped says that a tool call in a model's reply was refused, which ended the turn.
+	Stopped bool `json:"stopped,omitempty"`
+	// The cost of a request to a model.
 	InputTokens  int `json:"input_tokens,omitempty"`
 	OutputTokens int `json:"output_tokens,omitempty"`
 

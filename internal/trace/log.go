@@ -109,6 +109,9 @@ func (d Decision) subject() string {
 	if d.Operation == "" {
 		return field(d.Host)
 	}
+	if d.Host == "" {
+		return plain.Quote(d.Operation)
+	}
 	return plain.Quote(d.Operation) + " → " + field(d.Host)
 }
 

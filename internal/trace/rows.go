@@ -57,6 +57,12 @@ func decodePayload(kind Kind, data []byte) (Payload, error) {
 		return decodeAs[RequestDone](data)
 	case KindNotice:
 		return decodeAs[Notice](data)
+	case KindToolCalled:
+		return decodeAs[ToolCalled](data)
+	case KindTainted:
+		return decodeAs[Tainted](data)
+	case KindApprovalRequired:
+		return decodeAs[ApprovalRequired](data)
 	}
 	return Notice{Topic: ownTopic, Message: fmt.Sprintf("a newer Drawbar recorded %s: %s", kind, data)}, nil
 }

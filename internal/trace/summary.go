@@ -62,7 +62,9 @@ func (s *Summary) addDecision(d Decision) {
 		return
 	}
 	subject := short(d.Host)
-	if what := cmp.Or(d.Source, d.Operation); what != "" {
+	if what := cmp.Or(d.Source, d.Operation); d.Host == "" {
+		subject = short(what)
+	} else if what != "" {
 		subject = short(what) + " → " + subject
 	}
 	switch d.Outcome {

@@ -84,6 +84,12 @@ func (t *timeline) describe(payload Payload) (verb, text string) {
 		sum := t.hosts[p.Host]
 		t.hosts[p.Host] = traffic{sum.requests + 1, sum.sent + p.Sent, sum.received + p.Received}
 		return "called", callText(p)
+	case ToolCalled:
+		return "tool", field(p.Tool) + pair("labels", strings.Join(p.Labels, ","))
+	case Tainted:
+		return "holds", field(p.Label) + " content from " + field(p.Source)
+	case ApprovalRequired:
+		return "asked", plain.Quote(p.Title) + quotedPair("operation", p.Operation) + quotedPair("arguments", p.Arguments)
 	case Notice:
 		return "notice", tag(p.Topic) + " " + plain.Quote(p.Message)
 	}
