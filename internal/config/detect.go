@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -70,7 +69,7 @@ func (l *loader) detectFields() []field {
 		{"coreml", into(&s.Detect.CoreML, boolean)},
 		{"budget", into(&s.Detect.Budget, budget)},
 		{"debug", into(&s.Detect.Debug, boolean)},
-		{"judge", l.setJudge},
+		{"judge", l.setChat(l.judge(), l.judge().fields())},
 	}
 }
 
@@ -123,49 +122,4 @@ func budget(v *value) (time.Duration, error) {
 		return 0, v.problem("must be above zero, or nothing could be read")
 	}
 	return d, err
-}
-
-func (l *loader) setJudge(v *value) error {
-	l.judgeTable = v
-	judge := &l.settings.Detect.Judge
-	if v.byKey["url"] != nil {
-		judge.KeyEnv = "" // an outer table's key is for the outer table's endpoint
-	}
-	return l.setFields(v, []field{
-		{"url", into(&judge.URL, judgeURL)},
-		{"model", into(&judge.Model, anyText)},
-		{"key_env", into(&judge.KeyEnv, variable)},
-	})
-}
-
-// checkJudge comes last, since a workspace may set one key and leave the rest to the outer table.
-func (l *loader) checkJudge() error {
-	judge, table := l.settings.Detect.Judge, l.judgeTable
-	switch {
-	case judge.URL != "" && strings.TrimSpace(judge.Model) == "":
-		return table.problem(`the key "model" is missing`)
-	case judge.URL == "" && table != nil && len(table.items) > 0 && table.byKey["url"] == nil:
-		return table.problem(`the key "url" is missing`).withHint(`url = "" turns the judge off`)
-	}
-	return nil
-}
-
-// judgeURL repeats no part of the value in its errors, as it may hold a key.
-func judgeURL(v *value) (string, error) {
-	const what = `a URL such as "https://api.example.com/v1"`
-	written, err := text(v, what)
-	if written = strings.TrimSpace(written); err != nil || written == "" {
-		return "", err
-	}
-	u, err := url.Parse(written)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", v.problem("expected %s", what)
-	}
-	if u.User != nil {
-		return "", v.problem("the URL may hold no user or password").withHint("put the key in a variable, and name that in key_env")
-	}
-	if _, err := flow.TargetOf(u); err != nil {
-		return "", v.problem("the URL has no valid host and port").withHint("write %s", what)
-	}
-	return written, nil
 }

@@ -16,7 +16,9 @@ func endpointFields(e *policy.Endpoint) []field {
 
 func (l *loader) setEndpoints(v *value) error {
 	hostOf := func(e policy.Endpoint) flow.HostPattern { return e.Host }
-	endpoints, err := entries(l, v, endpointFields, hostOf, "host", "service")
+	endpoints, err := entries(l, v, endpointFields, hostOf, func(item *value, _ *policy.Endpoint) error {
+		return require(item, "host", "service")
+	})
 	if err != nil {
 		return err
 	}
@@ -34,49 +36,50 @@ func (l *loader) setEndpoints(v *value) error {
 	return nil
 }
 
-func credentialFields(c *Credential) []field {
-	someHosts := func(v *value) (flow.Hosts, error) {
-		list, err := hosts(v)
-		if err == nil && len(list) == 0 {
-			return nil, v.problem("names no host that may receive the credential")
-		}
-		return list, err
-	}
-	return []field{{"env", into(&c.Env, variable)}, {"hosts", into(&c.Hosts, someHosts)}}
-}
-
-func (l *loader) setCredentials(v *value) error {
-	envOf := func(c Credential) string { return c.Env }
-	credentials, err := entries(l, v, credentialFields, envOf, "env", "hosts")
-	l.settings.Credentials = overlay(credentials, l.settings.Credentials, envOf)
-	return err
-}
-
-// entries reads a list of tables. Each has the required keys, and no two have the same id.
-func entries[T any, ID comparable](l *loader, v *value, fields func(*T) []field, id func(T) ID, required ...string) ([]T, error) {
-	if v.kind != unstable.Array {
-		return nil, v.want("a list of tables").withHint("start each entry with [[%s]], in double brackets", v.name())
-	}
-	list := make([]T, len(v.items))
+// entries reads a list of tables. Each passes finish, and no two have the same id.
+func entries[T any, ID comparable](l *loader, v *value, fields func(*T) []field, id func(T) ID, finish func(*value, *T) error) ([]T, error) {
+	var list []T
 	lines := map[ID]int{}
-	for i, item := range v.items {
-		if item.kind != unstable.Table {
-			return nil, item.want("a table").withHint("start each entry with [[%s]], in double brackets", v.name())
+	err := eachEntry(v, func(item *value) error {
+		var entry T
+		if err := l.setFields(item, fields(&entry)); err != nil {
+			return err
 		}
-		if err := l.setFields(item, fields(&list[i])); err != nil {
-			return nil, err
+		if err := finish(item, &entry); err != nil {
+			return err
 		}
-		for _, key := range required {
-			if item.byKey[key] == nil {
-				return nil, item.problem("the key %q is missing", key)
-			}
+		if line, ok := lines[id(entry)]; ok {
+			return item.problem("%v already has an entry, at line %d", id(entry), line)
 		}
-		if line, ok := lines[id(list[i])]; ok {
-			return nil, item.problem("%v already has an entry, at line %d", id(list[i]), line)
-		}
-		lines[id(list[i])] = item.line
+		lines[id(entry)], list = item.line, append(list, entry)
+		return nil
+	})
+	return list, err
+}
+
+func eachEntry(v *value, visit func(*value) error) error {
+	const hint = "start each entry with [[%s]], in double brackets"
+	if v.kind != unstable.Array {
+		return v.want("a list of tables").withHint(hint, v.name())
 	}
-	return list, nil
+	for _, item := range v.items {
+		if item.kind != unstable.Table {
+			return item.want("a table").withHint(hint, v.name())
+		}
+		if err := visit(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func require(table *value, keys ...string) error {
+	for _, key := range keys {
+		if table.byKey[key] == nil {
+			return table.problem("the key %q is missing", key)
+		}
+	}
+	return nil
 }
 
 // overlay returns inner, followed by the entries of outer that it does not replace.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"drawbar/internal/plain"
+	"drawbar/internal/tool"
 )
 
 // maxFileSize bounds the settings file and each file that it names.
@@ -51,20 +53,28 @@ func loadText(src Source, text []byte) (*loader, error) {
 	l := &loader{settings: Defaults(), dir: filepath.Dir(file), home: src.Home}
 	l.settings.File = file
 	if err := l.load(text, src.Workspace); err != nil {
-		if p, ok := errors.AsType[*problem](err); ok {
-			return nil, fmt.Errorf("%s:%d: %w", plain.Line(src.File), p.line, err)
-		}
-		return nil, err
+		return nil, locate(src.File, err)
 	}
 	return l, nil
 }
 
+// locate puts the file and the line before a problem.
+func locate(file string, err error) error {
+	if p, ok := errors.AsType[*problem](err); ok {
+		return fmt.Errorf("%s:%d: %w", plain.Line(file), p.line, err)
+	}
+	return err
+}
+
 // A loader applies tables to settings, each over what came before.
 type loader struct {
-	settings   *Settings
-	dir, home  string
-	caFiles    []caFile // read last, once it is known which list counts
-	judgeTable *value   // the innermost that applies
+	settings  *Settings
+	dir, home string
+	caFiles   []caFile // read last, once it is known which list counts
+	workspace string   // absolute; "" if there is none
+
+	judgeTable, quarantineTable *value
+	quarantines                 map[*tool.Quarantine]pendingQuarantine
 
 	root, allowList *value // where an edit can add a host
 }
@@ -75,6 +85,11 @@ func (l *loader) load(text []byte, workspace string) error {
 		return err
 	}
 	l.root = root
+	if workspace != "" {
+		if l.workspace, err = filepath.Abs(workspace); err != nil {
+			return fmt.Errorf("find the settings for workspace %w", fileError(workspace, err))
+		}
+	}
 	var overrides []override
 	listOverrides := field{"workspace", into(&overrides, l.overrides)}
 	if err := l.setFields(root, append(l.topFields(), listOverrides)); err != nil {
@@ -83,7 +98,10 @@ func (l *loader) load(text []byte, workspace string) error {
 	if err := l.applyOverrides(overrides, workspace); err != nil {
 		return err
 	}
-	if err := l.checkJudge(); err != nil {
+	if err := cmp.Or(l.judge().check("the judge"), l.quarantine().check("quarantine")); err != nil {
+		return err
+	}
+	if err := l.finishQuarantines(); err != nil {
 		return err
 	}
 	slices.Sort(l.settings.Unenforced)

@@ -6,6 +6,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"drawbar/internal/policy"
+	"drawbar/internal/tool"
 )
 
 var (
@@ -35,6 +36,11 @@ type table struct {
 // tables lists every setting.
 func (l *loader) tables() []table {
 	s := l.settings
+	quarantine := append(l.quarantine().fields(), field{"timeout", into(&s.Quarantine.Timeout, budget)})
+	credentials := []field{
+		{"only", into(&s.CredentialsOnly, credentialNames)},
+		{"except", into(&s.CredentialsExcept, credentialNames)},
+	}
 	return []table{
 		{key: "detect", header: "[detect]", fields: append([]field{
 			{"on_detection", into(&s.Rules.OnDetection, oneOf(policy.DetectLog, policy.DetectAsk, policy.DetectWithhold, policy.DetectBlock))},
@@ -57,7 +63,13 @@ func (l *loader) tables() []table {
 		{key: "consent", header: "[consent]", fields: []field{
 			{"timeout", into(&s.ConsentTimeout, timeout)},
 		}},
-		{key: "credential", header: "[[credential]]", fields: credentialFields(new(Credential)), set: l.setCredentials},
+		{key: "credential", header: "[[credential]]", fields: l.credentialFields(new(Credential)), set: l.setCredentials},
+		{key: "credentials", header: "[credentials]", fields: credentials, set: func(v *value) error {
+			if v.kind == unstable.Array {
+				return v.want("a table").withHint("an entry starts with [[credential]], without the s")
+			}
+			return l.setFields(v, credentials)
+		}},
 		{key: "sandbox", header: "[sandbox]", fields: []field{
 			{"env", into(&s.Sandbox.Env, listOf(variable))},
 			{"read_only", into(&s.Sandbox.ReadOnly, listOf(l.path))},
@@ -66,9 +78,17 @@ func (l *loader) tables() []table {
 			{"host_ports", into(&s.Sandbox.HostPorts, listOf(port))},
 		}},
 		{key: "flow", header: "[flow]", fields: []field{
-			{"rule_of_two", l.unenforced("flow", check(oneOf("ask", "block", "off")))},
+			{"rule_of_two", into(&s.Rules.RuleOfTwo, oneOf(policy.TwoAsk, policy.TwoBlock, policy.TwoOff))},
+			{"defuse_output", into(&s.Flow.DefuseOutput, boolean)},
+			{"private_paths", into(&s.Rules.Tools.Private, l.pathPatterns)},
+			{"untrusted_paths", into(&s.Rules.Tools.Untrusted, l.pathPatterns)},
 		}},
-		{key: "tools", header: "[tools.NAME]", fields: toolFields(), set: l.checkTools},
+		{key: "tools", header: "[tools.NAME]", fields: l.toolFields(new(tool.Entry)), set: l.setTools},
+		{key: "redact", header: "[redact]", fields: []field{
+			{"enabled", into(&s.Redact.Enabled, boolean)},
+			{"patterns", into(&s.Redact.Patterns, listOf(expression))},
+		}},
+		{key: "quarantine", header: "[quarantine]", fields: quarantine, set: l.setChat(l.quarantine(), quarantine)},
 		{key: "supply_chain", header: "[supply_chain]", fields: []field{
 			{"min_age", l.unenforced("supply_chain", check(duration))},
 		}},
@@ -86,14 +106,17 @@ func (l *loader) topFields() []field {
 	return fields
 }
 
-func (l *loader) setFields(v *value, fields []field) error {
+func (l *loader) setFields(v *value, fields []field) error { return setFields(v, fields, l.tables) }
+
+// setFields applies each key of v. An unknown one may belong in another of the file's tables.
+func setFields(v *value, fields []field, tables func() []table) error {
 	if err := wantTable(v); err != nil {
 		return err
 	}
 	for _, item := range v.items {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == item.key })
 		if i < 0 {
-			return unknownKey(item, fields, l.tables())
+			return unknownKey(item, fields, tables())
 		}
 		if err := fields[i].set(item); err != nil {
 			return err
@@ -125,24 +148,6 @@ func (l *loader) unenforced(name string, set func(*value) error) func(*value) er
 		l.settings.Unenforced = append(l.settings.Unenforced, name)
 		return set(v)
 	}
-}
-
-func toolFields() []field {
-	return []field{
-		{"mode", check(oneOf("allow", "ask", "deny"))},
-		{"labels", check(listOf(oneOf("untrusted", "private", "outward")))},
-		{"allow_args", func(v *value) error { return eachKey(v, check(listOf(anyText))) }},
-	}
-}
-
-func (l *loader) checkTools(v *value) error {
-	return eachKey(v, func(tool *value) error {
-		if tool.kind != unstable.Table {
-			return tool.want("a table").withHint("a tool's keys go below its name, as in [tools.send_email]")
-		}
-		l.settings.Unenforced = append(l.settings.Unenforced, "tools."+keyName(tool.key))
-		return l.setFields(tool, toolFields())
-	})
 }
 
 // eachKey visits a table whose keys the user chooses.

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"errors"
 	"path/filepath"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +125,28 @@ func timeout(v *value) (time.Duration, error) {
 		return 0, v.problem("must be above zero, or nobody could answer")
 	}
 	return d, err
+}
+
+// expression repeats no part of the value in its errors, as it may spell out a secret.
+func expression(v *value) (*regexp.Regexp, error) {
+	const hint = `write it in single quotes, as in 'ACME-\d{6}'; the syntax is RE2's, with no look-around`
+	written, err := text(v, "a regular expression in quotes")
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := regexp.Compile(written)
+	if cause, ok := errors.AsType[*syntax.Error](err); ok {
+		return nil, v.problem("not a regular expression: %s", cause.Code).withHint(hint)
+	}
+	switch {
+	case err != nil:
+		return nil, v.problem("not a regular expression").withHint(hint)
+	case strings.Contains(written, "\b"):
+		return nil, v.problem(`in double quotes, \b is a backspace and no word boundary`).withHint(hint)
+	case compiled.MatchString(""):
+		return nil, v.problem("the expression matches empty text, and so matches everywhere")
+	}
+	return compiled, nil
 }
 
 func port(v *value) (uint16, error) {
