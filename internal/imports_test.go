@@ -18,7 +18,7 @@ var layers = [][]string{
 		"sse", "reply", "defuse", "provenance", "tool", "plan", "redact"}, // no I/O, no clock
 	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl",
 		"marks", "pins", "login"},
-	{"trust", "models", "onnx", "classifier", "judge", "tiers", "quarantine"},
+	{"trust", "models", "onnx", "classifier", "chat", "judge", "tiers", "quarantine"},
 	{"gate"},
 	{"proxy", "mcp", "gitssh", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
 	{"cli"},
