@@ -42,8 +42,8 @@ func (j *judgement) call() {
 		refuse("not_offered", "the model was not offered that tool", "")
 	case call.Lost:
 		refuse("placeholder", "it holds a placeholder for a secret that this run has not read; read the file again", "")
-	case call.Unread != nil && (outward || profile.Mode == tool.Ask):
-		refuse("unreadable", "its arguments cannot be judged ("+call.Unread.Error()+")", "")
+	case call.Unread != nil && !outward && profile.Mode != tool.Ask && !j.restricted(call.Name):
+		// Nothing hangs on its arguments. The agent tells the model that they were cut short, and it tries again.
 	default:
 		if err := j.rules.Tools.Check(call.ToolCall); err != nil {
 			refuse("arguments", err.Error(), "see the tool's allow_args under [tools]")
@@ -64,6 +64,10 @@ func (j *judgement) call() {
 	if profile.Mode == tool.Ask || call.Doubt != "" || outward && j.weigh() != calm {
 		j.askCall(call, subject, outward)
 	}
+}
+
+func (j *judgement) restricted(name string) bool {
+	return slices.ContainsFunc(j.rules.Tools.Entries, func(e tool.Entry) bool { return len(e.Args) > 0 && tool.Names(e.Name, name) })
 }
 
 func (j *judgement) askCall(call *flow.Call, subject string, outward bool) {

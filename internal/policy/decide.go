@@ -76,8 +76,8 @@ func (j *judgement) require(need Need, wider ...key) {
 		}
 	}
 	need.ticket = need.exact
-	need.ticket.peril = need.peril
 	need.ticket.digest = flow.DigestOf(need.Question.Operation + "\n" + need.Question.Detail + "\n" + j.facts.Content.String())
+	need.ticket.peril = j.perilOfTicket(need)
 	if j.once.holds(need) {
 		j.AllowedOnce = append(j.AllowedOnce, need)
 		return

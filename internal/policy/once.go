@@ -110,3 +110,13 @@ func (o *Once) Finish(now time.Time) {
 	}
 	o.series = nil
 }
+
+// perilOfTicket finds a single yes that was given knowing as much as need would tell, or more.
+func (j *judgement) perilOfTicket(need Need) peril {
+	for need.ticket.peril = need.peril; need.ticket.peril <= robbed; need.ticket.peril++ {
+		if j.once.holds(need) || j.state.tickets[need.ticket].liveAt(j.now) {
+			return need.ticket.peril
+		}
+	}
+	return need.peril
+}
