@@ -26,7 +26,7 @@ type keyword struct {
 
 // keywords indexes the rules by the first two bytes of each keyword.
 type keywords struct {
-	slot  [1 << 14]uint8
+	slot  [1 << 14]uint16
 	lists [][]keyword
 }
 
@@ -38,7 +38,7 @@ var index = sync.OnceValue(func() *keywords {
 		for _, text := range r.Keywords {
 			slot := &k.slot[pair(text[0], text[1])]
 			if *slot == 0 {
-				*slot, k.lists = uint8(len(k.lists)), append(k.lists, nil)
+				*slot, k.lists = uint16(len(k.lists)), append(k.lists, nil)
 			}
 			k.lists[*slot] = append(k.lists[*slot], keyword{text, r})
 		}
