@@ -31,8 +31,10 @@ type Span struct {
 	Surface Surface
 	Source  string // the file, URL, command or tool that it came from; outside text
 	Call    string // id of the tool call that produced it, if any
+	Tool    string // the tool that produced it or that it describes, named as in [ToolCall]; "" if unknown
 	Digest  Digest
 	Sealed  bool // in a block that the provider signed, so it cannot be edited
+	Typed   bool // the user typed it: the agent did not add it, and no model wrote it
 }
 
 // A Turn is one request to a model.
@@ -43,9 +45,20 @@ type Turn interface {
 	Spans() []Span
 	// Text returns the text of Spans()[i].
 	Text(i int) string
-	// Replace returns the decoded body with new text for the spans at the given
-	// indexes, and every other byte as it was. It fails for a sealed span.
-	Replace(texts map[int]string) ([]byte, error)
+	// Arguments returns those of the call that produced Spans()[i], as JSON or free text, or nil.
+	Arguments(i int) []byte
+	// Offers lists each tool that the request names, deferred ones included, and
+	// each URL that it tells the provider to fetch.
+	Offers() []Offer
+	// Offered reports whether the model may call a tool. That is also so for any name in a deferred
+	// namespace, and for any name at all if the provider holds tools that the request does not list.
+	Offered(name string) bool
+	// Conversation returns the id that the agent gives its conversation, or "". It is outside text.
+	Conversation() string
+	// Edit returns the decoded body with the edits, and every other byte as it was. It fails
+	// for new text in a sealed span and for the removal of a fixed offer. Swaps pass over
+	// what the provider produced and signed.
+	Edit(e Edits) ([]byte, error)
 }
 
 // A ModelReader recognises model traffic on any host. It is used concurrently.

@@ -25,7 +25,7 @@ func withhold(x *exchange, out *http.Request, findings []flow.Finding) error {
 	for _, finding := range findings {
 		notices[finding.Index] = policy.Notice(finding)
 	}
-	edited, err := x.turn.Replace(notices)
+	edited, err := x.turn.Edit(flow.Edits{Texts: notices})
 	if err != nil {
 		return fmt.Errorf("withhold the flagged text: %w", err)
 	}

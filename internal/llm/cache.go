@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// cacheSize holds about 70,000 messages. The cache keeps positions and digests, never text.
+// cacheSize holds about 60,000 messages. The cache keeps positions, names and digests, never the text of a message.
 const cacheSize = 32 << 20
 
 // A cache remembers what each item held, since agents resend the whole history on every turn.
@@ -49,7 +49,12 @@ func must[T any](value T, err error) T {
 var nonce [12]byte
 
 func (c *cache) describe(api string, field Field, raw []byte) (*description, error) {
-	key := cacheKey{api, field.Name, [16]byte(c.mac.Seal(nil, nonce[:], nil, raw))}
+	return c.remember(cacheKey{api, field.Name, c.tag(raw)}, func() (*description, error) { return describe(field, raw) })
+}
+
+func (c *cache) tag(raw []byte) [16]byte { return [16]byte(c.mac.Seal(nil, nonce[:], nil, raw)) }
+
+func (c *cache) remember(key cacheKey, work func() (*description, error)) (*description, error) {
 	c.mu.Lock()
 	d, ok := c.entries.Get(key)
 	c.mu.Unlock()
@@ -57,7 +62,7 @@ func (c *cache) describe(api string, field Field, raw []byte) (*description, err
 		return d, nil
 	}
 
-	d, err := describe(field, raw)
+	d, err := work()
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +79,24 @@ func (c *cache) describe(api string, field Field, raw []byte) (*description, err
 
 // weight estimates the bytes that an entry keeps alive.
 func (d *description) weight() int {
-	n := 256
+	n := 320 + len(d.conversation)
+	for _, c := range d.swapped {
+		n += 32 + len(c.With)
+	}
+	if d.catalogue != nil {
+		for _, e := range d.catalogue.entries {
+			n += 80 + len(e.Name) + len(e.Destination)
+		}
+		for _, namespace := range d.catalogue.namespaces {
+			n += 16 + len(namespace)
+		}
+	}
 	for _, c := range d.calls {
-		n += 48 + len(c.id) + len(c.name) + len(c.source)
+		n += 72 + len(c.id) + len(c.name) + len(c.source)
 	}
 	for i := range d.spans {
 		s := &d.spans[i]
-		n += 160 + len(s.Source) + len(s.Call) + 32*len(s.reads) + 64*len(s.edits)
+		n += 176 + len(s.Tool) + len(s.Source) + len(s.Call) + 32*len(s.reads) + 64*len(s.edits)
 	}
 	return n
 }

@@ -4,27 +4,52 @@ import (
 	"regexp"
 	"strings"
 
+	"drawbar/internal/llm/marker"
 	"drawbar/internal/llm/wire"
 	"drawbar/internal/plain"
 )
 
 const maxSource = 240 // characters
 
-type call struct{ id, name, source string }
+type call struct {
+	id, name, source string
+	arguments        wire.Range
+	inText           bool // the arguments are a part of a string
+	kind             answering
+}
+
+// answering is the kind of call that a span is the result of.
+type answering uint8
+
+const (
+	noCall       answering = iota
+	realCall               // the model made it
+	reportedCall           // a prompt tells of it, in words that any file could hold
+)
 
 // Call notes a tool call, so that its result can name the file, URL or command.
 // The arguments are an object, JSON in a string, or a script.
 func (it *Item) Call(id, name string, arguments *wire.Value) {
 	it.Skip(arguments)
-	if arguments.Kind() == wire.String {
-		it.addCall(id, name, sourceOfText(name, arguments.Text()))
-	} else {
-		it.addCall(id, name, sourceOf(name, arguments))
+	c := call{id: id, name: name, kind: realCall}
+	if c.inText = arguments.Kind() == wire.String; c.inText {
+		c.source, c.arguments = brief(sourceOfText(name, arguments.Text())), arguments.Inside()
+	} else if c.source = brief(sourceOf(name, arguments)); arguments != nil {
+		c.arguments = arguments.Range
 	}
+	it.calls = append(it.calls, c)
 }
 
-func (it *Item) addCall(id, name, source string) {
-	it.calls = append(it.calls, call{id, brief(name), brief(source)})
+// reportCall notes the call that a section tells of, and returns its source. text is the section's, and r its range.
+func (it *Item) reportCall(s marker.Section, text string, r wire.Range) string {
+	c := call{name: brief(s.CallOf), source: brief(sourceOfText(s.CallOf, s.Source)), inText: true, kind: reportedCall}
+	if start := strings.Index(text, s.Source); start >= 0 {
+		end := start + len(s.Source)
+		raw := wire.RawOffsets(r.Of(it.raw), []int{start, end})
+		c.arguments = wire.Range{Start: raw[start], End: raw[end]}.Shift(r.Start)
+	}
+	it.calls = append(it.calls, c)
+	return c.source
 }
 
 // brief also copies, so that the cache holds on to no long text.
@@ -89,32 +114,37 @@ func sourceOfScript(tool, script string) string {
 	return tool
 }
 
-// calls pairs the results of one request with their calls, in the order of the history.
-type calls struct {
-	byID   map[string]string
-	byName map[string][]string // of calls with no id, oldest first
+// A pairing finds the calls that the results of one request answer, in the order of the history.
+// Calls are numbered from 1.
+type pairing struct {
+	byID   map[string]int
+	byName map[callName][]int // of calls with no id, oldest first
 }
 
-func (c *calls) add(made call) {
-	if c.byID == nil {
-		c.byID, c.byName = map[string]string{}, map[string][]string{}
-	}
-	if made.id != "" {
-		c.byID[made.id] = made.source
+type callName struct {
+	kind answering
+	name string
+}
+
+func (p *pairing) add(c *call, number int) {
+	if c.id != "" {
+		p.byID[c.id] = number
 	} else {
-		c.byName[made.name] = append(c.byName[made.name], made.source)
+		key := callName{c.kind, c.name}
+		p.byName[key] = append(p.byName[key], number)
 	}
 }
 
-// answered returns the source of the call that a result answers, or "".
-func (c *calls) answered(id, name string) string {
-	if source, ok := c.byID[id]; ok {
-		return source
+// answered returns the number of the call that a result answers, or 0.
+func (p *pairing) answered(s *span) int {
+	if number, ok := p.byID[s.Call]; ok {
+		return number
 	}
-	waiting := c.byName[name]
+	key := callName{s.answers, s.Tool}
+	waiting := p.byName[key]
 	if len(waiting) == 0 {
-		return ""
+		return 0
 	}
-	c.byName[name] = waiting[1:]
+	p.byName[key] = waiting[1:]
 	return waiting[0]
 }

@@ -1,5 +1,5 @@
 // Package llm finds the text in requests to models, says where each piece came
-// from, and can replace any piece while every other byte stays as it was.
+// from, lists the tools on offer, and can edit both while every other byte stays as it was.
 //
 // A [Reader] does what all APIs share; a [Format] knows one API's shape. Text that
 // a format does not account for still ends up in a span. Nothing here does I/O of
@@ -25,8 +25,17 @@ type Format interface {
 	Shaped(has Has) bool
 	// Field says how to read a top-level key. With the zero Field, any prose is [flow.Instructions].
 	Field(header http.Header, name string) Field
+	// Mend is given each value below the top that has lost a child through the removal of
+	// a tool, or through Mend. It leaves a request that the provider accepts.
+	Mend(n *wire.Node, left Left)
 	// Refuse words message in the API's error envelope.
 	Refuse(r *flow.Request, status int, message string) flow.Reply
+}
+
+// Left says which tools are still on offer.
+type Left struct {
+	Any   bool
+	Agent bool // one that the agent runs
 }
 
 // Has reports whether a body has a top-level key and, if more are named, whether
@@ -58,9 +67,15 @@ type Field struct {
 // Ignored is a field that the model never reads.
 var Ignored = Field{Name: "ignored", Read: (*Item).Skip}
 
-var unknownField = Field{Name: "unknown", Read: func(it *Item, v *wire.Value) {
-	it.rest(Origin{Surface: flow.Instructions, Source: "request settings"}, v)
-}}
+var unknownField = Setting("unknown", func(*Item, *wire.Value) {})
+
+// Setting returns a field in which read takes notes, and any prose is [flow.Instructions].
+func Setting(name string, read func(it *Item, v *wire.Value)) Field {
+	return Field{Name: name, Read: func(it *Item, v *wire.Value) {
+		read(it, v)
+		it.rest(Origin{Surface: flow.Instructions, Source: "request settings"}, v)
+	}}
+}
 
 // EndsWith reports whether route has any of the suffixes.
 func EndsWith(route string, suffixes ...string) bool {

@@ -22,31 +22,11 @@ type Item struct {
 
 // A description is all that is kept of an item. Nobody changes it once it is made.
 type description struct {
-	spans []span
-	calls []call
-}
-
-// An Origin says what a span is.
-type Origin struct {
-	Surface flow.Surface
-	Source  string
-
-	answers bool
-	call    string
-}
-
-// The origins of what the user and the agent write.
-var (
-	SystemPrompt = Origin{Surface: flow.Instructions, Source: "the system prompt"}
-	UserMessage  = Origin{Surface: flow.Instructions, Source: "the user's message"}
-)
-
-// Outside is the origin of outside text that no call asked for.
-func Outside(source string) Origin { return Origin{Surface: flow.ToolResult, Source: source} }
-
-// Answer is the origin of a tool's result. Its call is found by id, or else by the tool's name.
-func Answer(id, name string) Origin {
-	return Origin{Surface: flow.ToolResult, Source: name, answers: true, call: id}
+	spans        []span
+	calls        []call
+	catalogue    *catalogue // nil if it says nothing of tools
+	conversation string
+	swapped      []wire.Change // alone, in the entry for a search
 }
 
 func describe(field Field, raw []byte) (*description, error) {
@@ -60,7 +40,8 @@ func describe(field Field, raw []byte) (*description, error) {
 	if it.err == nil {
 		it.err = v.Ambiguity()
 	}
-	return &description{it.spans, it.calls}, it.err
+	d := it.description // a copy, which does not keep the item alive
+	return &d, it.err
 }
 
 // Expect reports whether v is of one of the kinds. If not, the request is malformed.
@@ -86,11 +67,14 @@ func (it *Item) Message(o Origin, v *wire.Value) {
 		it.Strings(o, v) // outside text stays whole, whatever markers it holds
 		return
 	}
-	it.sections(o, v, marker.Split(v.Text(), maxSpans))
+	text := v.Text()
+	sections := marker.Split(text, maxSpans)
+	o.Typed = o.Typed && marker.Typed(text, sections)
+	it.sections(o, v, text, sections)
 }
 
 // sections adds a span for each section of a string. One with no surface has origin o.
-func (it *Item) sections(o Origin, v *wire.Value, sections []marker.Section) {
+func (it *Item) sections(o Origin, v *wire.Value, text string, sections []marker.Section) {
 	if len(sections) >= maxSpans {
 		it.err = errTooManySpans
 		return
@@ -103,15 +87,19 @@ func (it *Item) sections(o Origin, v *wire.Value, sections []marker.Section) {
 	inside := v.Inside()
 	raw := wire.RawOffsets(inside.Of(it.raw), offsets)
 	for _, s := range sections {
-		from := Origin{Surface: s.Surface, Source: s.Source, call: o.call, answers: s.ResultOf}
-		if s.Surface == "" {
+		r := wire.Range{Start: raw[s.Start], End: raw[s.End]}.Shift(inside.Start)
+		from := Origin{Surface: s.Surface, Source: s.Source, call: o.call}
+		switch {
+		case s.Surface == "":
 			from = o
+		case s.CallOf != "":
+			from.Source, from.Tool = it.reportCall(s, text[s.Start:s.End], r), brief(s.CallOf)
+		case s.ResultOf:
+			from.Tool, from.answers = brief(s.Source), reportedCall
 		}
-		if s.CallOf != "" {
-			from.Source = sourceOfText(s.CallOf, s.Source)
-			it.addCall("", s.CallOf, from.Source)
+		if names := s.Deferred(text); names != nil {
+			it.offerDeferred(r, names)
 		}
-		r := wire.Range{Start: inside.Start + raw[s.Start], End: inside.Start + raw[s.End]}
 		read := wire.Range{Start: r.Start, End: max(r.End, inside.Start+raw[s.Overlap])}
 		it.add(from, span{reads: []wire.Range{read}, edits: []edit{{r, Hole}}})
 	}
@@ -144,8 +132,9 @@ func (it *Item) whole(o Origin, v *wire.Value, how reading, with Template) {
 	g.gather(v)
 	// Agents append rules files to a result, and a result can forge the marker.
 	// So it stays whole, and each such file is a span inside it.
-	for _, text := range g.strings {
-		it.sections(o, text, marker.RulesFiles(text.Text(), maxSpans))
+	for _, s := range g.strings {
+		text := s.Text()
+		it.sections(o, s, text, marker.RulesFiles(text, maxSpans))
 	}
 	it.add(o, span{reads: g.reads, edits: []edit{{v.Range, with}}})
 }
@@ -159,7 +148,7 @@ func (it *Item) rest(o Origin, v *wire.Value) { it.inPlace(o, v, proseOnly) }
 func (it *Item) inPlace(o Origin, v *wire.Value, how reading) {
 	g := gathering{it: it, how: how}
 	g.gather(v)
-	it.add(o, span{Span: flow.Span{Sealed: g.signed}, reads: g.reads, edits: g.edits})
+	it.add(o, span{Span: flow.Span{Sealed: g.signed}, signed: g.signed && o.byProvider, reads: g.reads, edits: g.edits})
 }
 
 func (it *Item) add(o Origin, s span) {
@@ -168,6 +157,7 @@ func (it *Item) add(o Origin, s span) {
 		return
 	}
 	s.Surface, s.Source, s.Call, s.answers = o.Surface, brief(o.Source), o.call, o.answers
+	s.Tool, s.Typed = o.Tool, o.Typed
 	text := s.text(it.raw)
 	if strings.Trim(text, marker.Space) == "" {
 		return

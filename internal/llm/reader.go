@@ -33,9 +33,10 @@ func (rd *Reader) Read(r *flow.Request) (flow.Turn, error) {
 	if req.format == nil {
 		return nil, nil
 	}
-	a := assembly{cache: rd.cache, format: req.format, header: r.Header}
+	a := assembly{cache: rd.cache, format: req.format, header: r.Header, delegated: delegated(r.Header)}
 	if err == nil {
-		a.turn = &turn{api: req.format.API(), body: req.body}
+		a.turn = &turn{request: req, cache: rd.cache, conversation: conversationIn(r.Header)}
+		a.reserve(req.members)
 		err = a.fields(req.members, 0)
 	}
 	if err != nil {
@@ -59,7 +60,20 @@ type assembly struct {
 	format Format
 	header http.Header
 	turn   *turn
-	calls  calls
+	calls  pairing
+
+	delegated bool
+}
+
+// reserve spares a long history the cost of growing. It takes every other item to be a call.
+func (a *assembly) reserve(members []wire.Member) {
+	items := 0
+	for _, m := range members {
+		items += len(m.Elements)
+	}
+	n := min(items, maxSpans)/2 + 8
+	a.turn.spans, a.turn.places, a.turn.calls = make([]flow.Span, 0, n), make([]place, 0, n), make([]placedCall, 0, n)
+	a.calls = pairing{byID: make(map[string]int, n), byName: map[callName][]int{}}
 }
 
 func (a *assembly) fields(members []wire.Member, envelopes int) error {
@@ -96,24 +110,36 @@ func (a *assembly) item(field Field, at wire.Range, envelopes int) error {
 		}
 		return a.fields(members, envelopes+1)
 	}
-	d, err := a.cache.describe(a.turn.api, field, at.Of(a.turn.body))
+	d, err := a.cache.describe(a.format.API(), field, at.Of(a.turn.body))
 	if err != nil {
 		return err
 	}
 	if len(a.turn.spans)+len(d.spans) > maxSpans {
 		return errTooManySpans
 	}
-	for _, c := range d.calls {
-		a.calls.add(c)
+	a.add(d, at.Start)
+	return nil
+}
+
+func (a *assembly) add(d *description, item int) {
+	t := a.turn
+	t.conversation = cmp.Or(t.conversation, d.conversation)
+	if d.catalogue != nil {
+		t.catalogues = append(t.catalogues, placedCatalogue{d.catalogue, item})
+	}
+	for i := range d.calls {
+		t.calls = append(t.calls, placedCall{&d.calls[i], item})
+		a.calls.add(&d.calls[i], len(t.calls))
 	}
 	for i := range d.spans {
-		s := &d.spans[i]
-		public := s.Span
-		if s.answers {
-			public.Source = cmp.Or(a.calls.answered(s.Call, s.Source), s.Source, "a tool result")
+		public, p := d.spans[i].Span, place{span: &d.spans[i], item: item}
+		public.Typed = public.Typed && !a.delegated
+		if p.answers != noCall {
+			if p.call = a.calls.answered(p.span); p.call > 0 {
+				public.Source, public.Tool = t.calls[p.call-1].source, t.calls[p.call-1].name
+			}
+			public.Source = cmp.Or(public.Source, "a tool result")
 		}
-		a.turn.spans = append(a.turn.spans, public)
-		a.turn.places = append(a.turn.places, place{s, at.Start})
+		t.spans, t.places = append(t.spans, public), append(t.places, p)
 	}
-	return nil
 }

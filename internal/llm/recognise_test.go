@@ -116,8 +116,8 @@ func TestReadsCompressedBodies(t *testing.T) {
 	encoder, _ := zstd.NewWriter(nil)
 	packed := encoder.EncodeAll([]byte(`{"model":"m","input":"Hello."}`), nil)
 	turn := mustRead(t, newReader(), post(t, "https://any.example/responses", string(packed), "Content-Encoding", "zstd"))
-	if got, _ := turn.Replace(map[int]string{0: "Bye."}); string(got) != `{"model":"m","input":"Bye."}` {
-		t.Errorf("Replace = %s", got)
+	if got, _ := turn.Edit(flow.Edits{Texts: map[int]string{0: "Bye."}}); string(got) != `{"model":"m","input":"Bye."}` {
+		t.Errorf("Edit = %s", got)
 	}
 }
 

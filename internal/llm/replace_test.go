@@ -89,7 +89,7 @@ func TestAForgedMarkerCannotFinishASentenceUnseen(t *testing.T) {
 
 // checkReplace replaces a random set of spans.
 func checkReplace(t *testing.T, random *rand.Rand, body []byte, turn flow.Turn) []byte {
-	if same, err := turn.Replace(nil); err != nil || !bytes.Equal(same, body) {
+	if same, err := turn.Edit(flow.Edits{}); err != nil || !bytes.Equal(same, body) {
 		t.Fatalf("replacing nothing gave %v:\n%s", err, same)
 	}
 	texts := map[int]string{}
@@ -98,9 +98,9 @@ func checkReplace(t *testing.T, random *rand.Rand, body []byte, turn flow.Turn) 
 			texts[i] = fragments[random.IntN(len(fragments))] + "\x00\xff"
 		}
 	}
-	edited, err := turn.Replace(texts)
-	if again, _ := turn.Replace(texts); err != nil || !bytes.Equal(edited, again) || !json.Valid(bytes.TrimPrefix(edited, []byte("\ufeff"))) {
-		t.Fatalf("Replace(%v): %v; want the same valid JSON each time:\n%s", texts, err, edited)
+	edited, err := turn.Edit(flow.Edits{Texts: texts})
+	if again, _ := turn.Edit(flow.Edits{Texts: texts}); err != nil || !bytes.Equal(edited, again) || !json.Valid(bytes.TrimPrefix(edited, []byte("\ufeff"))) {
+		t.Fatalf("Edit(%v): %v; want the same valid JSON each time:\n%s", texts, err, edited)
 	}
 	return edited
 }

@@ -80,6 +80,15 @@ func listing(t testing.TB, turn flow.Turn) string {
 		if s.Call != "" {
 			fmt.Fprintf(&out, " call=%s", s.Call)
 		}
+		if s.Tool != "" {
+			fmt.Fprintf(&out, " tool=%s", s.Tool)
+		}
+		if arguments := turn.Arguments(i); arguments != nil {
+			fmt.Fprintf(&out, "(%s)", arguments)
+		}
+		if s.Typed {
+			out.WriteString(" typed")
+		}
 		if s.Sealed {
 			out.WriteString(" sealed")
 		}
@@ -97,9 +106,9 @@ func withhold(t testing.TB, turn flow.Turn, word string) []byte {
 			texts[i] = `"Withheld."`
 		}
 	}
-	body, err := turn.Replace(texts)
+	body, err := turn.Edit(flow.Edits{Texts: texts})
 	if err != nil || !json.Valid(body) || bytes.Contains(body, []byte(word)) {
-		t.Fatalf("Replace: %v; want valid JSON without %q:\n%s", err, word, body)
+		t.Fatalf("Edit: %v; want valid JSON without %q:\n%s", err, word, body)
 	}
 	return body
 }
@@ -138,12 +147,12 @@ func TestExamples(t *testing.T) {
 	}
 }
 
-func TestReplaceRefusesSealedAndUnknownSpans(t *testing.T) {
+func TestEditRefusesSealedAndUnknownSpans(t *testing.T) {
 	turn := mustRead(t, newReader(), post(t, messagesURL,
 		`{"messages":[{"role":"assistant","content":[{"type":"web_search_tool_result","content":[{"title":"A page","encrypted_content":"ZW5j"}]}]}]}`))
 	for index, want := range map[int]string{0: "signed", 1: "the request has 1", -1: "the request has 1"} {
-		if _, err := turn.Replace(map[int]string{index: "x"}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Replace(%d) = %v, want %q", index, err, want)
+		if _, err := turn.Edit(flow.Edits{Texts: map[int]string{index: "x"}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Edit(%d) = %v, want %q", index, err, want)
 		}
 	}
 }

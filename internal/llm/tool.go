@@ -19,7 +19,7 @@ type ToolPart struct {
 
 // Tool makes one span of a tool's name, description and other parts. Replacing it
 // leaves only the name: orders fit in a schema's keys, enums and defaults too.
-func (it *Item) Tool(v *wire.Value, parts ...ToolPart) {
+func (it *Item) Tool(qualified string, v *wire.Value, parts ...ToolPart) {
 	if !it.Expect(v, "a tool", wire.Object) {
 		return
 	}
@@ -37,5 +37,5 @@ func (it *Item) Tool(v *wire.Value, parts ...ToolPart) {
 	for _, value := range values {
 		g.gather(value)
 	}
-	it.add(Origin{Surface: flow.ToolDescription, Source: "tool " + name.Text()}, span{reads: g.reads, edits: edits})
+	it.add(Origin{Surface: flow.ToolDescription, Source: "tool " + name.Text(), Tool: qualified}, span{reads: g.reads, edits: edits})
 }

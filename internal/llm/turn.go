@@ -1,9 +1,6 @@
 package llm
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +11,8 @@ import (
 // A span is a [flow.Span] with its ranges, which count from the start of its item.
 type span struct {
 	flow.Span
-	answers bool         // Source is the tool's name, until the call is found
+	answers answering
+	signed  bool         // the provider produced it, and checks that it comes back the same
 	reads   []wire.Range // parts of strings, which make up the text
 	edits   []edit       // what replacing it changes
 }
@@ -48,53 +46,48 @@ func (s *span) text(item []byte) string {
 }
 
 type turn struct {
-	api    string
-	body   []byte
-	spans  []flow.Span
-	places []place
+	request
+	cache        *cache
+	conversation string
+	spans        []flow.Span
+	places       []place
+	calls        []placedCall
+	catalogues   []placedCatalogue
 }
 
-type place struct {
-	*span
-	item int // where the span's item starts in the body
-}
-
-func (t *turn) API() string        { return t.api }
-func (t *turn) Spans() []flow.Span { return t.spans }
-func (t *turn) Text(i int) string  { return t.places[i].text(t.body[t.places[i].item:]) }
-
-type change struct {
-	wire.Range
-	with string
-}
-
-func (t *turn) Replace(texts map[int]string) ([]byte, error) {
-	var changes []change
-	for _, i := range slices.Sorted(maps.Keys(texts)) {
-		if i < 0 || i >= len(t.places) {
-			return nil, fmt.Errorf("replace span %d: the request has %d", i, len(t.places))
-		}
-		if t.spans[i].Sealed {
-			return nil, fmt.Errorf("replace the text from %q: it is signed, or cannot be taken out", t.spans[i].Source)
-		}
-		p, text := t.places[i], string(wire.Escape(cmp.Or(texts[i], filler)))
-		for _, e := range p.edits {
-			with := string(e.with)
-			if strings.Contains(with, Hole) {
-				with, text = strings.Replace(with, Hole, text, 1), filler
-			}
-			changes = append(changes, change{wire.Range{Start: p.item + e.Start, End: p.item + e.End}, with})
-		}
+// What the cache holds is placed by where its item starts in the body.
+type (
+	place struct {
+		*span
+		item int
+		call int // its place among the turn's calls, from 1; 0 for none
 	}
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
-
-	body, at := make([]byte, 0, len(t.body)), 0
-	for _, c := range changes {
-		// Spans overlap where a marker cannot be trusted. One inside another goes with it.
-		if c.End > at {
-			body = append(append(body, t.body[at:max(at, c.Start)]...), c.with...)
-			at = c.End
-		}
+	placedCall struct {
+		*call
+		item int
 	}
-	return append(body, t.body[at:]...), nil
+	placedCatalogue struct {
+		*catalogue
+		item int
+	}
+)
+
+func (t *turn) API() string          { return t.format.API() }
+func (t *turn) Conversation() string { return t.conversation }
+func (t *turn) Spans() []flow.Span   { return t.spans }
+func (t *turn) Text(i int) string    { return t.places[i].text(t.body[t.places[i].item:]) }
+
+func (t *turn) Arguments(i int) []byte {
+	if t.places[i].call == 0 {
+		return nil
+	}
+	c := t.calls[t.places[i].call-1]
+	switch raw := c.arguments.Shift(c.item).Of(t.body); {
+	case len(raw) == 0:
+		return nil
+	case c.inText:
+		return []byte(wire.Unescape(raw))
+	default:
+		return slices.Clone(raw)
+	}
 }

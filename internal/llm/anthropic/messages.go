@@ -49,8 +49,20 @@ func (Messages) Field(header http.Header, name string) llm.Field {
 		return llm.Field{Name: name, Read: readTool}
 	case "requests", "params":
 		return llm.Field{Envelope: true}
+	case "mcpservers":
+		return llm.Setting(name, readServer)
+	case "toolchoice":
+		return llm.Setting(name, readChoice)
+	case "container":
+		return llm.Setting(name, func(it *llm.Item, v *wire.Value) { it.Refer(codeExecution, v) })
+	case "thread":
+		return llm.Setting(name, func(it *llm.Item, v *wire.Value) {
+			if v.Get("previousmessageid") != nil {
+				it.OfferUnlisted()
+			}
+		})
 	case "metadata":
-		return llm.Ignored
+		return llm.Field{Name: name, Read: readMetadata}
 	}
 	return llm.Field{}
 }
@@ -69,8 +81,15 @@ func (Messages) Refuse(_ *flow.Request, status int, message string) flow.Reply {
 	return flow.JSONReply(status, map[string]any{"type": "error", "error": map[string]string{"type": kind, "message": message}})
 }
 
-func readTool(it *llm.Item, tool *wire.Value) {
-	it.Tool(tool, llm.ToolPart{Name: "inputschema", With: llm.JSONSchema}, llm.ToolPart{Name: "inputexamples", With: "[]"})
+// readMetadata finds Claude Code's session. Its user id is JSON, or in older versions ends with the id.
+func readMetadata(it *llm.Item, metadata *wire.Value) {
+	it.Skip(metadata)
+	user := metadata.Find("userid").Text()
+	if fields, err := wire.Parse([]byte(user)); err == nil {
+		it.Conversation(fields.Find("sessionid").Text())
+	} else if _, id, ok := strings.Cut(user, "_session_"); ok {
+		it.Conversation(id)
+	}
 }
 
 func readSystem(it *llm.Item, block *wire.Value) { readBlock(it, llm.SystemPrompt, block) }
@@ -91,6 +110,7 @@ func readMessage(it *llm.Item, message *wire.Value) {
 	if !it.Expect(message, "a message", wire.Object) || !it.Expect(content, "content", wire.String, wire.Array, wire.Absent) {
 		return
 	}
+	readNested(it, content)
 	var from llm.Origin
 	switch role := message.Get("role").Text(); role {
 	case "assistant":
@@ -141,7 +161,9 @@ func readBlock(it *llm.Item, from llm.Origin, block *wire.Value) {
 	case "tool_result":
 		it.Result(llm.Answer(block.Get("tooluseid").Text(), ""), block.Get("content"))
 	case "tool_addition":
-		it.Block(llm.Origin{Surface: flow.ToolDescription, Source: "an added tool"}, block)
+		it.Block(llm.Origin{Surface: flow.ToolDescription, Source: "an added tool", Tool: readToolChange(it, block, block)}, block)
+	case "tool_removal":
+		it.Block(llm.Origin{Surface: flow.ToolDescription, Source: "a removed tool", Tool: readToolChange(it, block, block)}, block)
 	default:
 		it.Block(llm.Outside("an attached "+kind), block)
 	}
@@ -152,9 +174,23 @@ func readAssistant(it *llm.Item, content *wire.Value) {
 	for _, block := range content.Children() {
 		switch kind := block.Get("type").Text(); {
 		case strings.HasSuffix(kind, "tool_use"):
-			it.Call(block.Get("id").Text(), block.Get("name").Text(), block.Get("input"))
+			name := block.Get("name").Text()
+			if server := block.Get("servername"); server != nil {
+				name = llm.Qualified(llm.Server(server.Text()), name)
+			}
+			it.Call(block.Get("id").Text(), name, block.Get("input"))
 		case strings.HasSuffix(kind, "_result"):
-			it.Block(llm.Answer(block.Get("tooluseid").Text(), kind), block)
+			it.Block(llm.Answer(block.Get("tooluseid").Text(), strings.TrimSuffix(kind, "_tool_result")).ByProvider(), block)
+		case kind == "mcp_tool_listing":
+			server := llm.Server(block.Get("mcpservername").Text())
+			it.Refer(server, block)
+			for _, tool := range block.Get("tools").Children() {
+				describeTool(it, llm.Qualified(server, tool.Get("name").Text()), tool)
+			}
+		case kind == "compaction":
+			for _, change := range block.Get("toolchanges").Children() {
+				readToolChange(it, change, nil)
+			}
 		}
 	}
 }

@@ -47,6 +47,12 @@ func (Generate) Field(_ http.Header, name string) llm.Field {
 		return llm.Field{Name: name, Read: readTools}
 	case "request", "generatecontentrequest":
 		return llm.Field{Envelope: true}
+	case "toolconfig":
+		return llm.Setting(name, readToolConfig)
+	case "cachedcontent":
+		return llm.HeldByProvider
+	case "sessionid":
+		return llm.ConversationID
 	case "labels":
 		return llm.Ignored
 	}
@@ -73,20 +79,6 @@ func list(v *wire.Value) []*wire.Value {
 		return v.Children()
 	}
 	return []*wire.Value{v}
-}
-
-// An OpenAPI object must have a property.
-const openAPISchema llm.Template = `{"type":"OBJECT","description":"` + llm.Hole + `","properties":{"unused":{"type":"STRING"}}}`
-
-var toolParts = []llm.ToolPart{
-	{Name: "parameters", With: openAPISchema}, {Name: "parametersjsonschema", With: llm.JSONSchema},
-	{Name: "response", With: openAPISchema}, {Name: "responsejsonschema", With: llm.JSONSchema},
-}
-
-func readTools(it *llm.Item, tools *wire.Value) {
-	for _, declaration := range list(tools.Get("functiondeclarations")) {
-		it.Tool(declaration, toolParts...)
-	}
 }
 
 func readTurn(it *llm.Item, content *wire.Value) {
@@ -126,15 +118,20 @@ func readContent(it *llm.Item, from llm.Origin, content *wire.Value) {
 
 // readTool reads a part that is a call or a result, whoever's turn it is in.
 func readTool(it *llm.Item, part *wire.Value) {
+	readFile(it, part)
 	if call := part.Get("functioncall"); call != nil {
 		it.Call(call.Get("id").Text(), call.Get("name").Text(), call.Get("args"))
 	}
 	if result := part.Get("functionresponse"); result != nil {
 		from := llm.Answer(result.Get("id").Text(), result.Get("name").Text())
 		it.Data(from, result.Get("response"), `{"output":"`+llm.Hole+`"}`)
+		for _, attached := range list(result.Get("parts")) {
+			readFile(it, attached)
+		}
 	}
 	if cmp.Or(part.Get("codeexecutionresult"), part.Get("toolresponse")) != nil {
-		it.Block(llm.Outside("a tool of the provider's"), part)
+		from := llm.Origin{Surface: flow.ToolResult, Source: "a tool of the provider's", Tool: providerTool(part)}
+		it.Block(from.ByProvider(), part)
 	}
 }
 

@@ -32,7 +32,7 @@ var families = []family{
 	tag("user_instructions", flow.Rules, "AGENTS.md"),
 	tag("skills_instructions", flow.ToolDescription, "the list of skills"),
 	tag("plugins_instructions", flow.ToolDescription, "the list of plugins"),
-	tag("tools", flow.ToolDescription, "the list of deferred tools"),
+	tag("tools", flow.ToolDescription, deferredList),
 	tag("user_shell_command", flow.ToolResult, "the user's shell command"),
 	tag("subagent_notification", flow.ToolResult, "another agent's message"),
 
@@ -42,7 +42,7 @@ var families = []family{
 	tag("mcp_instructions", flow.ToolDescription, "MCP server instructions"),
 	{line("I ran the following shell command:", `\n`, flow.ToolResult, "the user's shell command")},
 	{line("<content>", `\n`, flow.ToolResult, "a fetched web page").until("</content>")},
-	tag("hook_context", flow.ToolResult, "hook output"),
+	tag("hook_context", flow.ToolResult, hookOutput),
 }
 
 // appended is the families that agents add to the end of a tool's result.
@@ -66,7 +66,7 @@ var claudeRules = family{
 var claudeReminders = family{
 	within(" hook ", `(\S+) hook (?:success|additional context|feedback|blocking error|stopped continuation)\b`, flow.ToolResult, "$1 hook"),
 	line("The user selected the ", `(?:lines|following)`, flow.ToolResult, "the editor's selection"),
-	line("The following deferred tools are ", ``, flow.ToolDescription, "the list of deferred tools"),
+	line("The following deferred tools are ", ``, flow.ToolDescription, deferredList),
 	line("Available agent types for the ", ``, flow.ToolDescription, "the list of agents"),
 	line("New agent types are now available", ``, flow.ToolDescription, "the list of agents"),
 	line("# MCP Server Instructions", ``, flow.ToolDescription, "MCP server instructions"),

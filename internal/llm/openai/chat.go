@@ -35,6 +35,14 @@ func (Chat) Field(_ http.Header, name string) llm.Field {
 		return llm.Field{Name: name, Read: readTool}
 	case "documents": // an extension of some compatible hosts
 		return llm.Field{Name: name, Read: func(it *llm.Item, v *wire.Value) { it.Block(llm.Outside("an attached document"), v) }}
+	case "toolchoice", "functioncall":
+		return llm.Setting(name, readChoice)
+	case "websearchoptions":
+		return llm.Setting(name, func(it *llm.Item, v *wire.Value) {
+			it.Offer(flow.Offer{Name: webSearch, Runner: flow.ProviderSearches}, v)
+		})
+	case "promptcachekey":
+		return llm.ConversationID
 	case "metadata":
 		return llm.Ignored
 	}
@@ -50,6 +58,7 @@ func readChatMessage(it *llm.Item, message *wire.Value) {
 	if !it.Expect(message, "a message", wire.Object) {
 		return
 	}
+	readURLs(it, message.Get("content"))
 	switch role := message.Get("role").Text(); role {
 	case "assistant":
 		for _, call := range message.Get("toolcalls").Children() {

@@ -21,29 +21,6 @@ func errorReply(status int, message string) flow.Reply {
 	})
 }
 
-var toolParts = []llm.ToolPart{
-	{Name: "serverdescription", With: llm.AsString},
-	{Name: "parameters", With: llm.JSONSchema},
-	{Name: "inputschema", With: llm.JSONSchema},
-	{Name: "outputschema", With: llm.JSONSchema},
-	{Name: "format", With: `{"type":"text"}`},
-}
-
-// readTool reads a tool of either API, or a namespace of them.
-func readTool(it *llm.Item, tool *wire.Value) {
-	if inner := cmp.Or(tool.Get("function"), tool.Get("custom")); inner != nil {
-		tool = inner
-	}
-	it.Tool(tool, toolParts...)
-	readTools(it, tool.Get("tools"))
-}
-
-func readTools(it *llm.Item, tools *wire.Value) {
-	for _, tool := range tools.Children() {
-		readTool(it, tool)
-	}
-}
-
 func originOf(role string) llm.Origin {
 	switch role {
 	case "user":

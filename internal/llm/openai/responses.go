@@ -52,6 +52,22 @@ func (Responses) Field(_ http.Header, name string) llm.Field {
 		return llm.Field{Name: name, Read: func(it *llm.Item, v *wire.Value) { readInput(it, llm.UserMessage, v) }}
 	case "tools":
 		return llm.Field{Name: name, Read: readTool}
+	case "toolchoice":
+		return llm.Setting(name, readChoice)
+	case "promptcachekey":
+		return llm.ConversationID
+	case "previousresponseid":
+		return llm.HeldByProvider
+	case "conversation":
+		return llm.Setting(name, func(it *llm.Item, v *wire.Value) {
+			it.OfferUnlisted()
+			it.Conversation(cmp.Or(v.Get("id"), v).Text())
+		})
+	case "prompt":
+		return llm.Setting(name, func(it *llm.Item, v *wire.Value) {
+			it.OfferUnlisted()
+			readURLs(it, v)
+		})
 	case "metadata", "clientmetadata":
 		return llm.Ignored
 	}
@@ -89,30 +105,52 @@ func readInput(it *llm.Item, from llm.Origin, item *wire.Value) {
 	codexNotes := item.Get("internalchatmessagemetadatapassthrough")
 	it.Skip(codexNotes)
 	kind, id := item.Get("type").Text(), cmp.Or(item.Get("callid"), item.Get("id")).Text()
-	name := strings.TrimPrefix(item.Get("namespace").Text()+"."+cmp.Or(item.Get("name").Text(), kind), ".")
+	readURLs(it, item.Get("content"))
+	readURLs(it, item.Get("output"))
 	switch {
 	case kind == "" && item.Get("role") != nil, kind == "message":
 		readMessage(it, item, codexNotes.Get("contentitemkinds").Children())
 	case kind == "reasoning":
 		it.Skip(item)
-	case kind == "additional_tools", kind == "tool_search_output", kind == "mcp_list_tools":
-		readTools(it, item.Get("tools"))
+	case kind == "additional_tools", kind == "tool_search_output":
+		for _, tool := range item.Get("tools").Children() {
+			readTool(it, tool)
+		}
+	case kind == "mcp_list_tools":
+		server := llm.Server(item.Get("serverlabel").Text())
+		it.Refer(server, item)
+		for _, tool := range item.Get("tools").Children() {
+			it.Tool(nameOf(server, tool), tool, toolParts...)
+		}
 	case kind == "function_call_output", kind == "custom_tool_call_output":
-		it.Result(llm.Answer(id, item.Get("name").Text()), item.Get("output"))
+		it.Result(llm.Answer(id, calledName(item, "")), item.Get("output"))
 	case strings.HasSuffix(kind, "_call"), kind == "mcp_approval_request":
+		name := calledName(item, kind)
 		it.Call(id, name, cmp.Or(item.Get("arguments"), item.Get("input"), item.Get("action"), item.Get("operation")))
 		// The provider's own tools keep their results in the call.
 		for _, results := range []string{"output", "outputs", "results", "error"} {
-			it.Block(llm.Answer(id, name), item.Get(results))
+			it.Block(llm.Answer(id, name).ByProvider(), item.Get(results))
 		}
 		it.Skip(item)
 	case strings.HasSuffix(kind, "_output"):
-		it.Block(llm.Answer(id, name), item)
+		it.Block(llm.Answer(id, calledName(item, kind)), item)
 	case kind == "agent_message":
 		it.Block(llm.Outside("another agent's message"), item.Get("content"))
 	default:
-		it.Block(llm.Outside("an item of type "+kind), item)
+		it.Block(llm.Outside("an item of type "+kind).ByProvider(), item)
 	}
+}
+
+// calledName names the tool of a call or a result. One of the provider's own has only its kind.
+func calledName(item *wire.Value, kind string) string {
+	name, namespace := item.Get("name").Text(), item.Get("namespace").Text()
+	if server := item.Get("serverlabel"); server != nil {
+		namespace = llm.Server(server.Text())
+	}
+	if name == "" {
+		return strings.TrimSuffix(strings.TrimSuffix(kind, "_output"), "_call")
+	}
+	return llm.Qualified(namespace, name)
 }
 
 // readMessage is given Codex's label for each part, which is outside the text and so cannot be forged by it.
@@ -123,9 +161,13 @@ func readMessage(it *llm.Item, message *wire.Value, labels []*wire.Value) {
 		return
 	}
 	readContent(it, message.Get("content"), func(part int) llm.Origin {
-		if part < len(labels) && strings.HasPrefix(labels[part].Text(), "hooks.") {
-			return llm.Outside("hook output")
+		from := originOf(role)
+		if part < len(labels) {
+			if strings.HasPrefix(labels[part].Text(), "hooks.") {
+				return llm.Outside("hook output")
+			}
+			from.Typed = from.Typed && labels[part].Text() == "user.text"
 		}
-		return originOf(role)
+		return from
 	})
 }

@@ -12,6 +12,7 @@ import (
 type Member struct {
 	Name     string // folded, as [Value.Name] is
 	Key      string
+	Start    int // of the key
 	Kind     Kind
 	Value    Range
 	Elements []Range // of an array
@@ -25,11 +26,13 @@ func Outline(data []byte, r Range) ([]Member, error) {
 	s := scanner{data: data[:r.End], at: r.Start}
 	var members []Member
 	err := s.sequence('{', '}', func() error {
+		s.peek()
+		start := s.at
 		key, err := s.key()
 		if err != nil {
 			return err
 		}
-		members = append(members, Member{Name: fold(key), Key: key})
+		members = append(members, Member{Name: fold(key), Key: key, Start: start})
 		return s.member(&members[len(members)-1])
 	})
 	return members, s.finish(err)

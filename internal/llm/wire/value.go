@@ -182,6 +182,9 @@ func (v *Value) Text() string {
 	return Unescape(v.Inside().Of(v.doc.data))
 }
 
+// IsFalse reports whether v is the literal false.
+func (v *Value) IsFalse() bool { return v != nil && v.doc.data[v.Start] == 'f' }
+
 // Get returns the member of an API's own object with the given name, which is in
 // lower case with no underscores. If any two of its keys fold to one name, the
 // [Value.Ambiguity] is recorded.
@@ -191,7 +194,7 @@ func (v *Value) Get(name string) *Value {
 		seen := make(map[string]*Value, len(v.children))
 		for _, member := range v.children {
 			if twin := seen[member.Name]; twin != nil {
-				v.doc.ambiguity = errTwins(twin.key(), member.key())
+				v.doc.ambiguity = errTwins(twin.KeyText(), member.KeyText())
 				break
 			}
 			seen[member.Name] = member
@@ -213,4 +216,5 @@ func (v *Value) Find(name string) *Value {
 // Ambiguity reports twin keys that Get has met anywhere in v's document.
 func (v *Value) Ambiguity() error { return v.doc.ambiguity }
 
-func (v *Value) key() string { return Unescape(v.Key.Inside().Of(v.doc.data)) }
+// KeyText returns the key of a member, not folded.
+func (v *Value) KeyText() string { return Unescape(v.Key.Inside().Of(v.doc.data)) }
