@@ -2,7 +2,6 @@ package vault
 
 import (
 	"encoding/base64"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,8 +9,11 @@ import (
 
 // The places where the services that we know read a credential.
 var (
-	keyHeaders = []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
-	keyParams  = []string{"key", "access_token"}
+	keyHeaders = []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key", "Apikey", "Private-Token", "Job-Token", "Deploy-Token", "X-Clickhouse-Key"}
+	schemes    = []string{"bearer", "token", "basic", "apikey", "remoteauth"}
+	keyParams  = []string{"access_token", "private_token", "job_token"}
+	// GitHub's, Claude's, ChatGPT's and Atlassian's, which are set only by a log-in.
+	sessionCookies = []string{"user_session", "sessionKey", "__Secure-next-auth.session-token", "cloud.session.token"}
 )
 
 // The places where other services do. A server keeps or repeats what comes
@@ -28,17 +30,21 @@ func isKeyHeader(name string) bool {
 
 func (c *Credential) goesInHeader(name string) bool {
 	return isKeyHeader(name) || slices.ContainsFunc(c.Headers, func(own string) bool { return strings.EqualFold(name, own) }) ||
-		c.Custom && customHeader.MatchString(name) && !storedHeader.MatchString(name)
+		c.Custom && namedLikeKey(name)
+}
+
+func namedLikeKey(header string) bool {
+	return customHeader.MatchString(header) && !storedHeader.MatchString(header)
 }
 
 func (c *Credential) goesInParam(name string) bool {
 	return slices.Contains(c.Query, name) || c.Custom && customParam.MatchString(name)
 }
 
-// withoutScheme returns a header's value without the "Bearer" or "token" before it.
+// withoutScheme returns a header's value without the "Bearer", "token", "ApiKey" or the like before it.
 func withoutScheme(value string) string {
 	scheme, token, _ := strings.Cut(value, " ")
-	if strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "token") {
+	if slices.Contains(schemes, strings.ToLower(scheme)) {
 		return strings.TrimSpace(token)
 	}
 	return value
@@ -58,24 +64,4 @@ func decodeBasic(value string) (string, bool) {
 func cutParam(param string) (name, value string) {
 	name, value, _ = strings.Cut(param, "=")
 	return unescape(name), unescape(value)
-}
-
-// unescape undoes percent-encoding. One stray "%" does not hide the rest, as it
-// would from url.PathUnescape alone.
-func unescape(text string) string {
-	if !strings.Contains(text, "%") {
-		return text
-	}
-	var b strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '%' && i+3 <= len(text) {
-			if char, err := url.PathUnescape(text[i : i+3]); err == nil {
-				b.WriteString(char)
-				i += 2
-				continue
-			}
-		}
-		b.WriteByte(text[i])
-	}
-	return b.String()
 }

@@ -41,6 +41,9 @@ func (v *Vault) indexSecrets() {
 			v.secrets.add(h.patterns(name))
 		}
 	}
+	for _, h := range v.minted.Values() {
+		v.secrets.add(h.patterns(h.name))
+	}
 }
 
 func (h hidden) patterns(name string) []*pattern {

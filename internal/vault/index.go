@@ -2,8 +2,10 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
+	"strings"
 )
 
 // A pattern is one spelling of a secret or of a decoy.
@@ -18,11 +20,14 @@ type pattern struct {
 // An index finds every pattern in one pass, which whole uploads and git clones go through.
 // It samples eight bytes at each stride, and strides too short to step over a pattern.
 type index struct {
+	anyCase bool
+
 	patterns []*pattern // sorted
 	longest  int
 	stride   int
 	starts   map[uint64][]candidate // by each sample that the start of a pattern could give
 	maybe    *[1 << 13]uint64       // a bit for each key of starts, to spare most look-ups
+	openings *[1 << 10]uint64       // a bit for the first two bytes of each pattern
 }
 
 type candidate struct {
@@ -33,6 +38,7 @@ type candidate struct {
 const (
 	sampleSize = 8 // and so the shortest pattern
 	maxStride  = 24
+	lowerCase  = 0x2020202020202020 // samples ignore case, whether or not matches do
 )
 
 func slot(sample uint64) (word, bit uint64) {
@@ -40,24 +46,25 @@ func slot(sample uint64) (word, bit uint64) {
 	return hash / 64, 1 << (hash % 64)
 }
 
-func compareText(p *pattern, text []byte) int { return bytes.Compare(p.text, text) }
-
-// add leaves out a pattern that is already there.
 func (x *index) add(patterns []*pattern) {
+	if x.starts == nil {
+		x.starts, x.maybe, x.openings, x.stride = map[uint64][]candidate{}, new([1 << 13]uint64), new([1 << 10]uint64), maxStride
+	}
 	for _, p := range patterns {
-		at, known := slices.BinarySearchFunc(x.patterns, p.text, compareText)
+		at, known := slices.BinarySearchFunc(x.patterns, p, func(a, b *pattern) int {
+			return cmp.Or(bytes.Compare(a.text, b.text), strings.Compare(a.owner, b.owner))
+		})
 		if known || len(p.text) < sampleSize {
 			continue
 		}
 		x.patterns = slices.Insert(x.patterns, at, p)
 		x.longest = max(x.longest, len(p.text))
-		if x.starts == nil {
-			x.starts, x.maybe, x.stride = map[uint64][]candidate{}, new([1 << 13]uint64), maxStride
-		}
+		opening := binary.LittleEndian.Uint16(p.text)
+		x.openings[opening/64] |= 1 << (opening % 64)
 		// A shorter stride still finds the patterns that were sampled for a longer one.
 		x.stride = min(x.stride, len(p.text)-sampleSize+1)
 		for offset := range x.stride {
-			sample := binary.LittleEndian.Uint64(p.text[offset:])
+			sample := binary.LittleEndian.Uint64(p.text[offset:]) | lowerCase
 			x.starts[sample] = append(x.starts[sample], candidate{p, offset})
 			word, bit := slot(sample)
 			x.maybe[word] |= bit
@@ -77,35 +84,41 @@ func (x *index) find(data []byte) []match {
 		return nil
 	}
 	var found []match
-	maybe, stride := x.maybe, x.stride
-	for i := 0; i+sampleSize <= len(data); i += stride {
-		sample := binary.LittleEndian.Uint64(data[i:])
-		if word, bit := slot(sample); maybe[word]&bit == 0 {
-			continue
-		}
-		for _, c := range x.starts[sample] {
-			if start := i - c.offset; start >= 0 && c.offset < stride && bytes.HasPrefix(data[start:], c.text) {
+	for i := x.next(data, 0); i >= 0; i = x.next(data, i+x.stride) {
+		for _, c := range x.starts[binary.LittleEndian.Uint64(data[i:])|lowerCase] {
+			start, end := i-c.offset, i-c.offset+len(c.text)
+			if start >= 0 && end <= len(data) && c.offset < x.stride &&
+				(bytes.Equal(data[start:end], c.text) || x.anyCase && bytes.EqualFold(data[start:end], c.text)) {
 				found = append(found, match{c.pattern, start})
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b match) int {
-		if a.start != b.start {
-			return a.start - b.start
-		}
-		return len(b.text) - len(a.text)
-	})
+	slices.SortStableFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, len(b.text)-len(a.text)) })
 	return found
+}
+
+// next returns the first sample from i on that may be a pattern's, or -1.
+func (x *index) next(data []byte, i int) int {
+	maybe, stride := x.maybe, x.stride
+	for ; i+sampleSize <= len(data); i += stride {
+		if word, bit := slot(binary.LittleEndian.Uint64(data[i:i+sampleSize]) | lowerCase); maybe[word]&bit != 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 // tailStart returns where the longest end of data that could begin a pattern starts.
 func (x *index) tailStart(data []byte) int {
 	for i := max(0, len(data)-x.longest+1); i < len(data); i++ {
-		at, whole := slices.BinarySearchFunc(x.patterns, data[i:], compareText)
-		if whole {
-			at++
+		tail := data[i:]
+		if len(tail) > 1 {
+			if opening := binary.LittleEndian.Uint16(tail); x.openings[opening/64]&(1<<(opening%64)) == 0 {
+				continue
+			}
 		}
-		if at < len(x.patterns) && bytes.HasPrefix(x.patterns[at].text, data[i:]) {
+		after, _ := slices.BinarySearchFunc(x.patterns, tail, func(p *pattern, tail []byte) int { return cmp.Or(bytes.Compare(p.text, tail), -1) })
+		if after < len(x.patterns) && bytes.HasPrefix(x.patterns[after].text, tail) {
 			return i
 		}
 	}

@@ -3,6 +3,7 @@ package vault
 import (
 	"io"
 	"net/http"
+	"strings"
 )
 
 // MaskText returns text with decoys in place of real credentials. The length is kept.
@@ -13,13 +14,60 @@ func (v *Vault) MaskText(text string) string {
 	return text
 }
 
-// MaskHeader applies [Vault.MaskText] to every value of a reply's header or trailer.
+// MaskHeader puts whole decoys in place of real credentials in a reply's header or trailer.
+// A redirect may hold one in a URL within a URL, with any of its characters escaped.
 func (v *Vault) MaskHeader(header http.Header) {
 	for _, values := range header {
 		for i, value := range values {
-			values[i] = v.MaskText(value)
+			for depth := range min(strings.Count(value, "%"), maxEscapes) + 1 {
+				value = v.maskEscaped(value, depth)
+			}
+			values[i] = value
 		}
 	}
+}
+
+const maxEscapes = 3
+
+// maskEscaped masks what value spells once it has been unescaped depth times.
+func (v *Vault) maskEscaped(value string, depth int) string {
+	text := []byte(value)
+	for range depth {
+		text = appendUnescaped(nil, text)
+	}
+	found := v.findSecrets(text)
+	if len(found) == 0 {
+		return value
+	}
+	places := placesIn(value, depth)
+	var masked strings.Builder
+	done := 0
+	for _, m := range found {
+		if start := places[m.start]; start >= done {
+			masked.WriteString(value[done:start] + m.decoy)
+			done = places[m.start+len(m.text)]
+		}
+	}
+	return masked.String() + value[done:]
+}
+
+// placesIn returns where in value each byte of its unescaped form starts, and then its end.
+func placesIn(value string, depth int) []int {
+	text, places := []byte(value), make([]int, len(value)+1)
+	for i := range places {
+		places[i] = i
+	}
+	for range depth {
+		var outer []int
+		for i := 0; i < len(text); i++ {
+			outer = append(outer, places[i])
+			if _, escaped := escapeAt(text, i); escaped {
+				i += 2
+			}
+		}
+		text, places = appendUnescaped(nil, text), append(outer, len(value))
+	}
+	return places
 }
 
 // Mask is [Vault.MaskText] for a decoded stream. It passes on what it has read at

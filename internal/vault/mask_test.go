@@ -80,7 +80,7 @@ func TestMaskKnowsHowServersRepeatASecret(t *testing.T) {
 	for _, text := range []string{url.QueryEscape(acmeToken), strings.ReplaceAll(acmeToken, "/", `\/`)} {
 		header := http.Header{"Location": {"/?t=" + text}}
 		v.MaskHeader(header)
-		if got := header.Get("Location"); !strings.HasPrefix(got, "/?t="+v.Decoy("acme")) || len(got) != len("/?t="+text) {
+		if got := header.Get("Location"); got != "/?t="+v.Decoy("acme") {
 			t.Errorf("%q became %q", text, got)
 		}
 	}

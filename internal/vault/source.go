@@ -3,6 +3,7 @@ package vault
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -28,6 +29,9 @@ type source struct {
 
 // secretOf returns e's secret, and waits for it if it must be fetched.
 func (v *Vault) secretOf(ctx context.Context, e *entry) (Secret, error) {
+	if e.minted {
+		v.minted.Get(e.decoy) // one in use is the last to be displaced
+	}
 	s := e.source
 	s.mu.Lock()
 	missing := s.secret.Reveal() == "" && s.err == nil
@@ -54,7 +58,7 @@ func (v *Vault) secretOf(ctx context.Context, e *entry) (Secret, error) {
 func (v *Vault) fetch(ctx context.Context, e *entry) {
 	ctx, cancel := context.WithTimeout(ctx, fetchLimit)
 	defer cancel()
-	secret, expiry, err := e.Fetch(ctx)
+	secret, expiry, err := e.safeFetch(ctx)
 	now := time.Now()
 	if err == nil {
 		if problem := secret.problem(); problem != "" {
@@ -77,6 +81,16 @@ func (v *Vault) fetch(ctx context.Context, e *entry) {
 	}
 	close(s.fetching)
 	s.fetching = nil
+}
+
+// safeFetch keeps a fault in one log-in from ending the run, as it would outside a request's own goroutine.
+func (e *entry) safeFetch(ctx context.Context) (secret Secret, expiry time.Time, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error: %v", fault)
+		}
+	}()
+	return e.Fetch(ctx)
 }
 
 // reject has the next use fetch again, unless sent has been replaced since or that was just tried.

@@ -2,32 +2,98 @@ package vault
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"net/url"
 	"strings"
 )
 
+type spelling func(string) string
+
+// base64s spell a text that starts anywhere in a longer one, in either alphabet.
+var base64s = []spelling{
+	inBase64(base64.RawStdEncoding, 0), inBase64(base64.RawStdEncoding, 1), inBase64(base64.RawStdEncoding, 2),
+	inBase64(base64.RawURLEncoding, 0), inBase64(base64.RawURLEncoding, 1), inBase64(base64.RawURLEncoding, 2),
+}
+
 // echoes are the ways in which a server repeats what it was sent.
-var echoes = []func(string) string{
+var echoes = append([]spelling{
 	func(text string) string { return text },
 	url.QueryEscape,
 	strings.NewReplacer(`/`, `\/`, `"`, `\"`, `\`, `\\`).Replace, // in JSON
-	inBase64(0), inBase64(1), inBase64(2), // in a Basic header, after a user name of any length
-}
+}, base64s...)
 
 // inBase64 returns the characters that text alone decides, when it starts offset bytes into a group.
-func inBase64(offset int) func(string) string {
+func inBase64(encoding *base64.Encoding, offset int) spelling {
 	return func(text string) string {
-		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), text...))
+		encoded := encoding.EncodeToString(append(make([]byte, offset), text...))
 		return encoded[(offset*8+5)/6 : (offset+len(text))*8/6]
 	}
 }
 
-const minDecoy = 16
+const (
+	minDecoy = 16
+	// A decoy is known by its end, so a long one costs no more to look for.
+	telltale = 32
+)
 
+// decoyPatterns spells each half of a decoy's end by itself. The base64 and xxd commands
+// break their output into lines, and a break, however it is escaped, spoils only one half.
 func decoyPatterns(decoy string) []*pattern {
-	var patterns []*pattern
-	for _, spell := range echoes {
-		patterns = append(patterns, &pattern{text: []byte(spell(decoy)), owner: decoy})
+	end := decoy[len(publicPrefix.FindString(decoy)):]
+	if len(end) < minDecoy {
+		end = decoy
+	}
+	end = end[max(0, len(end)-telltale):]
+	parts := []string{end}
+	if len(end) >= minRandom {
+		parts = []string{end[:len(end)/2], end[len(end)/2:]}
+	}
+	patterns := []*pattern{{text: []byte(end), owner: decoy}}
+	for _, part := range parts {
+		patterns = append(patterns, &pattern{text: hex.AppendEncode(nil, []byte(part)), owner: decoy})
+		for _, spell := range base64s {
+			patterns = append(patterns, &pattern{text: []byte(spell(part)), owner: decoy})
+		}
 	}
 	return patterns
 }
+
+// unescape undoes percent-encoding. One stray "%" does not hide the rest, as it
+// would from url.PathUnescape.
+func unescape(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	return string(appendUnescaped(nil, []byte(text)))
+}
+
+func appendUnescaped(out, text []byte) []byte {
+	for i := 0; i < len(text); i++ {
+		char, ok := escapeAt(text, i)
+		if ok {
+			i += 2
+		}
+		out = append(out, char)
+	}
+	return out
+}
+
+// escapeAt returns the character at i, and whether three bytes spell it.
+func escapeAt(text []byte, i int) (byte, bool) {
+	if text[i] == '%' && i+2 < len(text) {
+		if high, low := hexValues[text[i+1]], hexValues[text[i+2]]; high|low < 16 {
+			return high<<4 | low, true
+		}
+	}
+	return text[i], false
+}
+
+var hexValues = func() (values [256]byte) {
+	for char := range values {
+		values[char] = 0xff
+	}
+	for value := range byte(16) {
+		values[hexDigits[value]], values["0123456789ABCDEF"[value]] = value, value
+	}
+	return values
+}()

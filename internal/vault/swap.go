@@ -33,7 +33,7 @@ func (v *Vault) Swap(ctx context.Context, target flow.Target, header http.Header
 
 	var swapped Swapped
 	for _, e := range entries {
-		if e.source == nil || !e.mayGoTo(target) || !e.carriedBy(header, u) {
+		if e.source == nil || !e.mayGoTo(target) && !v.atRealm(e, endpoint{target, u.Path}) || !e.carriedBy(header, u) {
 			continue
 		}
 		secret, err := v.secretOf(ctx, e)
@@ -67,7 +67,7 @@ func (e *entry) carriedBy(header http.Header, u *url.URL) bool {
 }
 
 func (s swap) inHeader(value string) string {
-	if pair, ok := decodeBasic(value); ok {
+	if pair, ok := decodeBasic(value); ok && withoutScheme(value) != s.decoy {
 		user, password, _ := strings.Cut(pair, ":")
 		switch {
 		case s.decoy != password && s.decoy != user:

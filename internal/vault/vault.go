@@ -6,9 +6,13 @@
 package vault
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // A Vault holds the credentials of one run.
@@ -22,6 +26,12 @@ type Vault struct {
 	hidden  map[string][]hidden // by name, oldest first
 	decoys  index               // every spelling of every decoy
 	secrets index               // and of every secret
+	realms  []realm
+	told    map[string]time.Time // when the person last heard that a credential had failed
+
+	minted    *lru.Cache[string, namedSecret] // by decoy; added to under mu
+	displaced int
+	issued    *lru.Cache[[sha256.Size]byte, struct{}]
 }
 
 // An entry is a decoy and what it stands for. It never changes.
@@ -29,6 +39,10 @@ type entry struct {
 	Credential
 	decoy  string
 	source *source // nil if the decoy is only watched
+
+	minted   bool
+	issuer   endpoint // of a minted refresh token
+	unproven bool     // minted by a log-in that could have been to anybody's account
 }
 
 // Open gives each credential its decoy. Decoys depend only on the credential and on
@@ -38,7 +52,13 @@ func Open(stateDir string, credentials []Credential) (*Vault, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Vault{key: key, named: map[string]*entry{}, byDecoy: map[string][]*entry{}, hidden: map[string][]hidden{}}
+	v := &Vault{
+		key: key, named: map[string]*entry{}, byDecoy: map[string][]*entry{}, hidden: map[string][]hidden{},
+		decoys: index{anyCase: true}, told: map[string]time.Time{},
+	}
+	// Only a size below one fails.
+	v.minted, _ = lru.NewWithEvict(maxMinted, v.displace)
+	v.issued, _ = lru.New[[sha256.Size]byte, struct{}](maxIssued)
 	for _, c := range credentials {
 		if v.Decoy(c.Name) != "" {
 			return nil, fmt.Errorf("two credentials are named %q", c.Name)
