@@ -143,7 +143,10 @@ func (f *filter) pass(w *window) step {
 }
 
 func (f *filter) decide(w *window, handle handler) step {
-	if !f.blocks.inHTML() {
+	if f.inline.mayBeInSpan() && !f.blocks.inHTML() {
+		if f.handlerFor(0) == nil && w.is(1, " =-") { // an operator need not wait for the span to close
+			return step{n: 1}
+		}
 		if n := f.inline.restOfSpan(w); n > 0 || w.starved {
 			return step{n: n}
 		}

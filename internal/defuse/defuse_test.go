@@ -78,7 +78,7 @@ func TestProseAndCodeBlocksAreNotDelayed(t *testing.T) {
 			t.Fatalf("wrote %q, got %q", piece, got)
 		}
 	}
-	for _, piece := range []string{"! ", "a < b ", "[docs](https://docs.example/a) ", "https://docs.example/a ", "x<y, "} {
+	for _, piece := range []string{"! ", "a < b ", "[docs](https://docs.example/a) ", "https://docs.example/a ", "x<y, ", "`a != b", " <- c`"} {
 		if got := f.Write(piece); got != piece {
 			t.Errorf("wrote %q, got %q", piece, got)
 		}

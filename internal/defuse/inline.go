@@ -101,6 +101,8 @@ func (p *inline) endRun() {
 	p.ticks = 0
 }
 
+func (p *inline) mayBeInSpan() bool { return p.open > 0 || p.ticks > 0 }
+
 // restOfSpan returns how much of the window is surely the rest of a code span, or 0.
 func (p *inline) restOfSpan(w *window) int {
 	if w.text[0] != '`' {

@@ -27,7 +27,7 @@ func (f *filter) followable(url string) bool {
 
 // hidesInTail reports whether private data follows a bare URL so closely that a renderer may link both.
 func (f *filter) hidesInTail(url, tail string) bool {
-	tail = strings.TrimPrefix(trimURL(tail), "]("+url)
+	tail = trimURL(strings.TrimPrefix(tail, "]("+url))
 	return tail != "" && f.Carries != nil && !f.allowed(url) && f.Carries(url+tail)
 }
 
