@@ -1,0 +1,215 @@
+package reply
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"drawbar/internal/flow"
+)
+
+// responses reads the Responses API. Its stream gives each item up to four times: announced,
+// in pieces, when it is done, and in the closing copy of the whole response.
+type responses struct {
+	*reader
+	items    []*item
+	byIndex  map[int]*item
+	byID     map[string]*item
+	byCallID map[string]*item
+	flushed  int // items whose texts a closing event has ended
+	ended    bool
+
+	// As written:
+	id       string
+	edits    map[string]string // of whole texts, by the model's own
+	shown    []string          // items that are done
+	cutFrom  *item
+	next     int // sequence number
+	shift    int // from the provider's numbers to ours
+	numbered bool
+}
+
+type item struct {
+	id            string
+	index, serial int
+	done          bool
+	hosted        bool             // a call that the provider carries out, of a type that the agent also may
+	passages      map[int]*passage // by content index
+	*itemCall
+}
+
+func newResponses(r *reader) *responses {
+	return &responses{
+		reader: r, edits: map[string]string{},
+		byIndex: map[int]*item{}, byID: map[string]*item{}, byCallID: map[string]*item{},
+	}
+}
+
+func (r *responses) read(f *frame) {
+	event := f.root
+	if r.whole() {
+		r.response(f, event, true)
+		return
+	}
+	switch kind := cmp.Or(event.get("type").text(), f.name); kind {
+	case "error":
+		r.abandon()
+	case "response.failed":
+		r.abandon()
+		r.response(f, event.get("response"), true)
+	case "response.completed", "response.incomplete", "response.done":
+		r.ended = true
+		r.response(f, event.get("response"), true)
+	case "response.output_item.added", "response.output_item.done":
+		r.item(f, event.get("item"), strings.HasSuffix(kind, ".done"))
+	default:
+		subject, stage, _ := strings.Cut(strings.TrimPrefix(kind, "response."), ".")
+		switch {
+		case event.get("response").is('{'):
+			r.response(f, event.get("response"), false)
+		case kind == "" && event.reportsError():
+			r.abandon()
+		case textKeys[subject] != "" || subject == "content_part":
+			r.textEvent(f, r.itemOf(f), subject, stage)
+		case kindsByEvent[subject] != nil:
+			r.callEvent(f, r.itemOf(f), kindsByEvent[subject], stage)
+		case strings.HasPrefix(kind, "response.") && (event.get("output_index").exists() || event.get("item_id").exists()):
+			r.place(f, r.itemOf(f), nil)
+		}
+	}
+	f.then(func() { r.renumber(f) })
+}
+
+func (r *responses) newItem(index int, id string) *item {
+	if index < 0 {
+		index = len(r.items)
+	}
+	it := &item{id: id, index: index, serial: len(r.items)}
+	r.keep(2*overhead + len(id))
+	r.items, r.byIndex[index] = append(r.items, it), it
+	if id != "" {
+		r.byID[id] = it
+	}
+	return it
+}
+
+// find returns the item that an event is about, or nil. Some hosts give no index, some
+// a new id in every event, and some neither.
+func (r *responses) find(index int, id string) *item {
+	atIndex, withID := r.byIndex[index], r.byID[id]
+	switch {
+	case atIndex != nil && (withID == nil || atIndex.id == id):
+		return atIndex
+	case withID != nil:
+		if index >= 0 && index != withID.index && (withID.itemCall != nil || atIndex != nil && atIndex.itemCall != nil) {
+			r.fail(errors.New("an event has the id of one item and the index of another"))
+		}
+		return withID
+	case index < 0 && len(r.items) > 0:
+		if last := r.items[len(r.items)-1]; !last.done && (id == "" || last.id == "") {
+			return last
+		}
+	}
+	return nil
+}
+
+func (r *responses) itemOf(f *frame) *item {
+	index, id := f.root.get("output_index").index(-1), f.root.get("item_id").text()
+	if it := r.find(index, id); it != nil {
+		return it
+	}
+	return r.newItem(index, id)
+}
+
+// item takes an item as it is announced, or when it is done.
+func (r *responses) item(f *frame, v value, done bool) {
+	index, id := f.root.get("output_index").index(-1), v.get("id").text()
+	var it *item
+	if done {
+		it = r.find(index, id)
+	}
+	if it == nil || it.done { // Codex runs a call as often as it is done
+		it = r.newItem(index, id)
+	}
+	it.done = done
+	r.callCopy(f, it, v, done)
+	r.place(f, it, func() {
+		switch {
+		case it.itemCall != nil:
+			it.rewriteCopy(v, done)
+		case done:
+			r.flush(it)
+			r.repeatMessage(v)
+		default:
+			r.announceMessage(it, v)
+		}
+		if done {
+			r.shown = append(r.shown, strings.Clone(v.edited()))
+			r.keep(len(v.raw))
+		}
+	})
+}
+
+// place decides the fate of an event of an item's, and calls edit if it stays.
+func (r *responses) place(f *frame, it *item, edit func()) {
+	if it.itemCall != nil {
+		f.hold(it.call)
+	}
+	f.then(func() {
+		if f.dropped = r.isCut(it); !f.dropped && edit != nil {
+			edit()
+		}
+	})
+}
+
+// isCut reports whether an item is dropped. For the first that is, it says the refusal.
+func (r *responses) isCut(it *item) bool {
+	gone := it.itemCall != nil && it.verdict == dropped
+	if gone && r.cutFrom == nil {
+		if r.cutFrom = it; r.refused() {
+			r.sayRefusal(it.index)
+		}
+	}
+	return gone || r.cutFrom != nil && it.serial > r.cutFrom.serial && it.itemCall == nil
+}
+
+// event writes an event of our own about an item.
+func (r *responses) event(kind string, index int, rest string) {
+	number := ""
+	if r.numbered {
+		number = `,"sequence_number":` + strconv.Itoa(r.next)
+		r.next, r.shift = r.next+1, r.shift+1
+	}
+	r.say(kind, fmt.Sprintf(`{"type":%q%s,"output_index":%d,%s}`, kind, number, index, rest))
+}
+
+func (r *responses) renumber(f *frame) {
+	number := f.root.get("sequence_number")
+	n, err := strconv.Atoi(number.raw)
+	switch {
+	case err != nil:
+	case f.dropped:
+		r.shift--
+	default:
+		number.replace(strconv.Itoa(n + r.shift))
+		r.numbered, r.next = true, n+r.shift+1
+	}
+}
+
+func (r *responses) count(usage value) {
+	if usage.exists() {
+		r.usage = flow.Usage{Input: usage.get("input_tokens").count(), Output: usage.get("output_tokens").count()}
+	}
+}
+
+func (r *responses) complete() bool { return r.ended }
+
+// keepAlive is an event, as comments do not restart Codex's timer. It repeats the last
+// number, and lists the items so far for clients that take it as the state of the response.
+func (r *responses) keepAlive() string {
+	return r.framing.format("response.in_progress", fmt.Sprintf(
+		`{"type":"response.in_progress","sequence_number":%d,"response":{"id":%s,"object":"response","status":"in_progress","output":[%s]}}`,
+		max(r.next-1, 0), quote(r.id), strings.Join(r.shown, ",")))
+}
