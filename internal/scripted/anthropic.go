@@ -55,7 +55,11 @@ func (r *messages) answer(w http.ResponseWriter, m move) {
 		stop = "tool_use"
 		whole = append(whole, object{"type": "tool_use", "id": "toolu_" + c.id, "name": c.name, "input": c.arguments})
 		empty = append(empty, object{"type": "tool_use", "id": "toolu_" + c.id, "name": c.name, "input": object{}})
-		deltas = append(deltas, []object{{"type": "input_json_delta", "partial_json": encode(c.arguments)}})
+		var pieces []object
+		for _, piece := range m.piecesOf(encode(c.arguments)) {
+			pieces = append(pieces, object{"type": "input_json_delta", "partial_json": piece})
+		}
+		deltas = append(deltas, pieces)
 	}
 	// Claude Code merges replies that share an id.
 	id := "msg_" + strconv.Itoa(len(r.Messages))

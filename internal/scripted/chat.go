@@ -64,8 +64,13 @@ func (r *chat) answer(w http.ResponseWriter, m move) {
 	for _, piece := range m.pieces() {
 		send(object{"content": piece}, nil)
 	}
-	for _, c := range calls {
-		send(object{"tool_calls": []object{c}}, nil)
+	for i, c := range m.calls {
+		pieces := m.piecesOf(encode(c.arguments))
+		calls[i]["function"] = object{"name": c.name, "arguments": pieces[0]}
+		send(object{"tool_calls": calls[i : i+1]}, nil)
+		for _, piece := range pieces[1:] {
+			send(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}}, nil)
+		}
 	}
 	send(object{}, finish)
 	s.data("[DONE]")

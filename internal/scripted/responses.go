@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 )
 
 type responses struct {
@@ -68,10 +69,11 @@ func (r *responses) conversation(header http.Header) (c conversation, main bool)
 
 // An output is one item of a response, and the parts of it that a stream sends later.
 type output struct {
-	item       object
-	blank      object // overrides item when it is announced
-	deltaEvent string
-	deltas     []string
+	item    object
+	blank   object // overrides item when it is announced
+	subject string // of the events that have its text
+	field   string // that has all its text, in the last of those
+	deltas  []string
 }
 
 func outputs(m move, serial string) (all []output) {
@@ -81,25 +83,47 @@ func outputs(m move, serial string) (all []output) {
 				"type": "message", "id": "msg_" + serial, "role": "assistant", "status": "completed",
 				"content": []object{{"type": "output_text", "text": m.text, "annotations": []object{}}},
 			},
-			object{"content": []object{}}, "response.output_text.delta", m.pieces(),
+			object{"content": []object{}}, "response.output_text", "text", m.pieces(),
 		})
 	}
 	for i, c := range m.calls {
-		all = append(all, c.output(serial+"_"+strconv.Itoa(i)))
+		all = append(all, c.output(m, serial+"_"+strconv.Itoa(i)))
 	}
 	return all
 }
 
-func (c call) output(serial string) output {
-	kind, id, field, event, input := "function_call", "fc_", "arguments", "response.function_call_arguments.delta", encode(c.arguments)
+func (c call) output(m move, serial string) output {
+	kind, id, field, event, input := "function_call", "fc_", "arguments", "response.function_call_arguments", encode(c.arguments)
 	if c.script != "" {
-		kind, id, field, event, input = "custom_tool_call", "ctc_", "input", "response.custom_tool_call_input.delta", c.script
+		kind, id, field, event, input = "custom_tool_call", "ctc_", "input", "response.custom_tool_call_input", c.script
 	}
 	item := object{"type": kind, "id": id + serial, "call_id": "call_" + c.id, "name": c.name, "status": "completed", field: input}
 	if c.namespace != "" {
 		item["namespace"] = c.namespace
 	}
-	return output{item, object{field: ""}, event, []string{input}}
+	return output{item, object{field: ""}, event, field, m.piecesOf(input)}
+}
+
+func (o output) stream(index int, send func(string, object)) {
+	about := func(field string, value any) object {
+		return object{"output_index": index, "item_id": o.item["id"], "content_index": 0, field: value}
+	}
+	announced := maps.Clone(o.item)
+	maps.Copy(announced, o.blank)
+	announced["status"] = "in_progress"
+	send("response.output_item.added", object{"output_index": index, "item": announced})
+	parts, isMessage := o.item["content"].([]object)
+	if isMessage {
+		send("response.content_part.added", about("part", object{"type": "output_text", "text": "", "annotations": []object{}}))
+	}
+	for _, delta := range o.deltas {
+		send(o.subject+".delta", about("delta", delta))
+	}
+	send(o.subject+".done", about(o.field, strings.Join(o.deltas, "")))
+	if isMessage {
+		send("response.content_part.done", about("part", parts[0]))
+	}
+	send("response.output_item.done", object{"output_index": index, "item": o.item})
 }
 
 func (r *responses) answer(w http.ResponseWriter, m move) {
@@ -109,20 +133,18 @@ func (r *responses) answer(w http.ResponseWriter, m move) {
 		"id": "resp_" + serial, "object": "response", "created_at": 0, "model": r.Model,
 		"status": "in_progress", "output": []object{},
 	}
-	var s stream
+	send := func(string, object) {}
 	if r.Stream {
-		s = newStream(w)
-		s.event("response.created", object{"response": response})
-		for i, o := range all {
-			announced := maps.Clone(o.item)
-			maps.Copy(announced, o.blank)
-			announced["status"] = "in_progress"
-			s.event("response.output_item.added", object{"output_index": i, "item": announced})
-			for _, delta := range o.deltas {
-				s.event(o.deltaEvent, object{"output_index": i, "item_id": o.item["id"], "content_index": 0, "delta": delta})
-			}
-			s.event("response.output_item.done", object{"output_index": i, "item": o.item})
+		s, sequence := newStream(w), 0
+		send = func(name string, fields object) {
+			fields["sequence_number"] = sequence
+			sequence++
+			s.event(name, fields)
 		}
+	}
+	send("response.created", object{"response": response})
+	for i, o := range all {
+		o.stream(i, send)
 	}
 	var done []object
 	for _, o := range all {
@@ -132,7 +154,7 @@ func (r *responses) answer(w http.ResponseWriter, m move) {
 	input, written := m.tokens()
 	response["usage"] = object{"input_tokens": input, "output_tokens": written, "total_tokens": input + written}
 	if r.Stream {
-		s.event("response.completed", object{"response": response})
+		send("response.completed", object{"response": response})
 	} else {
 		writeJSON(w, response)
 	}

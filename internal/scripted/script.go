@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,11 @@ type Step struct {
 	// Script is JavaScript for Codex's code mode. It outranks Tool.
 	Script string
 
-	// Also makes further calls in the same reply. Their Say and Next are ignored.
+	// Pieces, if set, streams words and arguments in pieces of that many characters.
+	// Otherwise words come seven at a time, and arguments whole, as Gemini's always do.
+	Pieces int
+
+	// Also makes further calls in the same reply. Their Say, Pieces and Next are ignored.
 	Also []Step
 	// Next, if set, gives the step to take in place of this one. results is the text of every
 	// tool result before it, oldest first. It is called again on later turns, and must agree with itself.
@@ -70,6 +75,7 @@ type act struct {
 type move struct {
 	text  string
 	calls []call
+	size  int // of a piece, or 0
 	asked int // bytes in the request
 }
 
@@ -86,8 +92,15 @@ func (m move) tokens() (input, output int) {
 }
 
 // pieces cuts the text for a stream, with no regard for words.
-func (m move) pieces() (all []string) {
-	for piece := range slices.Chunk([]rune(m.text), 7) {
+func (m move) pieces() []string { return cut(m.text, cmp.Or(m.size, 7)) }
+
+// piecesOf cuts a call's arguments.
+func (m move) piecesOf(arguments string) []string {
+	return cut(arguments, cmp.Or(m.size, len(arguments)))
+}
+
+func cut(text string, size int) (all []string) {
+	for piece := range slices.Chunk([]rune(text), max(size, 1)) {
 		all = append(all, string(piece))
 	}
 	if all == nil {
@@ -108,21 +121,27 @@ type call struct {
 const alsoMark = "_also_"
 
 func (c conversation) next(steps []Step) move {
-	taken := 0
+	taken, unanswered := 0, 0
 	var results []string
 	// Agents put words of their own in the model's mouth, so only the script's count.
 	for _, a := range c.past {
-		if a.result {
-			results = append(results, a.text)
-		} else if taken < len(steps) && a.fulfils(steps[taken].given(results)) {
+		switch {
+		case a.result:
+			results, unanswered = append(results, a.text), max(unanswered-1, 0)
+		case taken == len(steps), strings.Contains(a.id, alsoMark):
+		case unanswered > 0 && steps[taken].Next != nil: // still the last reply, whose results Next may need
+		case a.fulfils(steps[taken].given(results)):
 			taken++
+		}
+		if a.call {
+			unanswered++
 		}
 	}
 	if taken == len(steps) {
 		return move{text: Done}
 	}
 	step := steps[taken].given(results)
-	m := move{text: step.Say}
+	m := move{text: step.Say, size: step.Pieces}
 	for i, each := range step.calls() {
 		next := c.callFor(each)
 		if next.id = fmt.Sprintf("step_%d", taken+1); i > 0 {
@@ -135,7 +154,7 @@ func (c conversation) next(steps []Step) move {
 
 func (a act) fulfils(step Step) bool {
 	if step.calls() != nil {
-		return a.call && !strings.Contains(a.id, alsoMark)
+		return a.call
 	}
 	return !a.call && strings.TrimSpace(a.text) == strings.TrimSpace(step.Say)
 }

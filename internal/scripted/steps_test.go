@@ -40,7 +40,7 @@ var apis = []struct{ path, streamPath, head, turn, mcpCall string }{
 func TestAStepCanMakeSeveralCallsAndFollowFromTheirResults(t *testing.T) {
 	s := scripted.New(
 		scripted.Step{Shell: "ls", Also: []scripted.Step{{Namespace: "mcp__demo", Tool: "lookup"}}},
-		scripted.Step{Next: func(results []string) scripted.Step { return scripted.Step{Shell: strings.Join(results, "+")} }})
+		scripted.Step{Next: func(results []string) scripted.Step { return scripted.Step{Shell: results[0] + "+" + results[1]} }})
 	for _, api := range apis {
 		first := send(s, api.path, "{"+api.head+":[]}").Body.String()
 		if !strings.Contains(first, `step_1"`) || !strings.Contains(first, `step_1_also_1"`) || !strings.Contains(first, api.mcpCall) {
@@ -72,6 +72,19 @@ func TestWordsComeInPiecesAndUsageFollowsSize(t *testing.T) {
 		}
 		if strings.Count(got, `"a piece"`) != 40 || !seen[len(request)/4+1] || !seen[71] {
 			t.Errorf("%s: counts %v in %s", api.path, seen, got)
+		}
+	}
+}
+
+func TestArgumentsComeInPiecesWhenAsked(t *testing.T) {
+	s := scripted.New(scripted.Step{Say: "éé", Shell: "ééé", Pieces: 1})
+	for _, api := range apis {
+		want := 5
+		if strings.Contains(api.path, "generateContent") {
+			want = 2
+		}
+		if got := send(s, api.streamPath, `{"stream":true,`+api.head+":[]}").Body.String(); strings.Count(got, `:"é"`) != want {
+			t.Errorf("%s: want %d pieces of one letter in %s", api.path, want, got)
 		}
 	}
 }
