@@ -45,7 +45,8 @@ func (j *restoring) object(call flow.ToolCall, use Use) ([]byte, error) {
 			o.collect(member)
 		}
 	}
-	if root.Get(""); len(o.places) > 0 && root.Ambiguity() == nil {
+	root.Get("") // notes twin keys, such as file_path and filePath
+	if len(o.places) > 0 && root.Ambiguity() == nil {
 		o.judge(root, use)
 	}
 	var out []byte

@@ -44,6 +44,8 @@ func (r *Redactor) originOf(use Use, source string) origin {
 		return origin{}
 	case use == Reads && slices.Contains(searchTools, first):
 		return origin{local: true, searches: true}
+	case (use == Reads || use == Edits) && !path.IsAbs(source) && (first != source || !strings.ContainsAny(source, "./")):
+		return origin{local: true} // a tool's name
 	case use == Reads || use == Edits:
 		return origin{file: r.resolve("", source), local: true}
 	}

@@ -26,6 +26,8 @@ func (j *restoring) patch(dir, text string, marks []mark) {
 		switch {
 		case isHeader && line[0] != '*' && name != "":
 			return // a header to one parser, and a line of the file to another
+		case len(here) > 0 && here[0].at == end-len(line):
+			return // the secret would decide what kind of line this is
 		case !isHeader || line[0] != '*':
 			s.add(line, here)
 		case kind == "Update File" || kind == "Add File":

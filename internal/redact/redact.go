@@ -86,7 +86,8 @@ func (r *Redactor) FindAs(use Use, source, text string) []flow.Swap {
 
 // admit returns the placeholder for value, and remembers the two if there is room.
 func (r *Redactor) admit(value string) string {
-	if s := r.table.bySpelling[value]; s != nil {
+	// A file that holds an escaped spelling must get that spelling back, so it is a secret of its own.
+	if s := r.table.bySpelling[value]; s != nil && s.value == value {
 		return s.placeholder
 	}
 	s := &secret{value: strings.Clone(value), placeholder: r.placeholderOf(value)}

@@ -59,7 +59,8 @@ func (t *table) reserve(size int) bool {
 
 // addSpelling reports false if there is no room.
 func (t *table) addSpelling(s *secret, spelling string) bool {
-	if t.bySpelling[spelling] != nil {
+	taken := t.bySpelling[spelling]
+	if taken == s || taken != nil && spelling != s.value {
 		return true
 	}
 	if !t.reserve(len(spelling) + entryCost) {
@@ -70,8 +71,10 @@ func (t *table) addSpelling(s *secret, spelling string) bool {
 	}
 	start := startOf(spelling)
 	t.starts[start/64] |= 1 << (start % 64)
-	t.byPlaceholder[s.placeholder], t.bySpelling[spelling] = s, s
-	t.sorted, t.unsorted, t.listed = append(t.sorted, spelling), true, nil
+	t.byPlaceholder[s.placeholder], t.bySpelling[spelling], t.listed = s, s, nil
+	if taken == nil {
+		t.sorted, t.unsorted = append(t.sorted, spelling), true
+	}
 	return true
 }
 

@@ -42,7 +42,8 @@ func (p pipeline) follow(i int, line *Line) bool {
 		search, ok := readSearch(s)
 		for _, pattern := range search.patterns {
 			for _, hole := range pattern.holes {
-				hole.Text, hole.Quoted, hole.Sought = Escape(hole.Text, search.special), ok, ok && p.keeps(i)
+				known := ok && (hole.at > 0 || hole.Text[0] != '-') // which would start an option
+				hole.Text, hole.Quoted, hole.Sought = Escape(hole.Text, search.special), known, known && p.keeps(i)
 			}
 		}
 		return ok
@@ -98,6 +99,7 @@ func (p pipeline) print(i int) bool {
 		p.write(i, arg.holes)
 		for _, hole := range arg.holes {
 			if s.name == "printf" && k == 0 {
+				hole.Quoted = hole.Quoted && (hole.at > 0 || hole.Text[0] != '-')
 				hole.Text = strings.ReplaceAll(Escape(hole.Text, `\`), "%", "%%")
 			} else if s.name == "echo" && strings.Contains(hole.Text, `\`) {
 				hole.Quoted = false // shells differ

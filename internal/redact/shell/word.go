@@ -56,11 +56,17 @@ func (p *parsed) word(w *syntax.Word) word {
 
 func (p *parsed) document(r *syntax.Redirect) word {
 	b, how := &builder{parsed: p}, document
-	if end := r.Word.Lit(); end == "" || strings.Contains(end, `\`) {
+	if unquoted := r.Word.Lit(); unquoted == "" || strings.Contains(unquoted, `\`) {
 		how = verbatim
 	}
 	if r.Hdoc != nil {
 		b.parts(r.Hdoc.Parts, how)
+	}
+	end := p.word(r.Word).value
+	for _, hole := range b.word.holes {
+		if strings.Contains(end, hole.Text) {
+			hole.quote = nil // it could end the document
+		}
 	}
 	return b.done()
 }

@@ -36,7 +36,7 @@ func ownRules() []*rule {
 
 // notPassword matches references, templates, paths, and the words that stand for a password.
 var notPassword = lazy(`^[$%<{\[(*#!@/.~]\{?[A-Za-z_(]+[\w.]*\W?$`, `\$[{(]|\{\{|%\(|#\{|://|^\.{0,2}/|^arn:`,
-	`(?i)passw|secret|^(?:test|fake|dummy|your|my|admin|user)`)
+	`(?i)ssword|passw|secret|^(?:test|fake|dummy|your|my|admin|user)`)
 
 // password reports whether a value that is named as a password could be one. It must not be
 // an ordinary word, since every later use of that word would be hidden too.
@@ -56,6 +56,9 @@ var (
 	// The name must end in the word: tokenizer, keySize and api_version hold no secret.
 	secretName = lazy(`(?i)(?:key|token|secret|passw(?:or)?d|auth|credentials?|creds)s?` +
 		`(?:[_.-]?(?:\d+|value|base|data|b64|base64|hex|prod|production|live|staging|dev|old|new))?[\s'"\\]*(?:=|:|=>|:=|\?=|>)[\s'"\x60\\=]*$`)
+	// An agent must be able to pass these back to the service that gave them.
+	handle = lazy(`(?i)(?:next|page|paging|pagination|continuation|starting|cursor|sync|resume|client|request|idempotency|lock|change|purchase|sequence|forward|backward|task)[_.-]?token[^a-z]*$`,
+		`^secret:$`) // in an ARN
 	// Most things called a key are not secret.
 	someKey   = lazy(`(?i)keys?[^a-z]*$`)
 	secretKey = lazy(`(?i)(?:api|access|secret|private|priv|auth|app|account|master|encryption|signing|license|client|service|admin|shared|subscription)[_.-]?keys?[^a-z]*$`,
@@ -65,6 +68,6 @@ var (
 // namedSecret narrows the generic rule, which by itself is meant for a person to review.
 func namedSecret(match, secret string) bool {
 	name, _, _ := strings.Cut(match, secret)
-	return random(secret) && secretName().MatchString(name) && (!someKey().MatchString(name) || secretKey().MatchString(name)) &&
-		(len(secret) > 40 || !expression().MatchString(secret))
+	return random(secret) && secretName().MatchString(name) && !handle().MatchString(name) &&
+		(!someKey().MatchString(name) || secretKey().MatchString(name)) && (len(secret) > 40 || !expression().MatchString(secret))
 }

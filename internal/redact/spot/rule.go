@@ -52,7 +52,7 @@ func allRules() []*rule {
 		r := &rule{Rule: data, loose: data.Labelled || strings.HasPrefix(data.ID, "jwt")}
 		if data.ID == "generic-api-key" {
 			r.accept = namedSecret
-		} else if data.Labelled {
+		} else if data.Labelled || data.ID == "vault-service-token" { // whose "s." starts many a method call
 			r.accept = func(_, secret string) bool { return random(secret) }
 		}
 		rules = append(rules, r)
