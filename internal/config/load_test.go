@@ -21,6 +21,7 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
 	"drawbar/internal/policy"
+	"drawbar/internal/tool"
 )
 
 func must(t testing.TB, err error) {
@@ -119,6 +120,17 @@ timeout = "1m30s"
 env = "ACME_TOKEN"
 hosts = ["api.acme.example"]
 
+[[credential]]
+file = "~/token"
+decoy_env = "FILED"
+hosts = ["a"]
+
+[[credential]]
+name = "asked for"
+command = ["./get", "-v", "-v"]
+decoy_env = "ASKED"
+hosts = ["a"]
+
 [sandbox]
 env = ["EDITOR"]
 read_only = ["~/notes/", "../data", "/srv/../opt"]
@@ -136,12 +148,29 @@ allow_args.to = ["*@corp.example"]
 
 [flow]
 rule_of_two = "off"
+defuse_output = false
+
+[redact]
+enabled = false
+patterns = ['PIN-\d+']
+
+[quarantine]
+url = "https://reader.example/v1"
+model = "small"
+key_env = "READER_KEY"
+timeout = "5s"
+
+[credentials]
+only = ["acme*"]
+except = ["GH_TOKEN"]
 `
 
 func TestEverySettingIsRead(t *testing.T) {
 	h := newHome(t)
 	got := h.load(t, everySetting, "")
 	want(t, got.Proxy, "http://ana:p%40ss@proxy.example:3128")
+	to, err := tool.NewArgs(map[string][]string{"to": {"*@corp.example"}})
+	must(t, err)
 	expected := &Settings{
 		File: h.path("conf/config.toml"),
 		Rules: policy.Rules{
@@ -149,6 +178,8 @@ func TestEverySettingIsRead(t *testing.T) {
 			Modes:     map[string]policy.Mode{"git": policy.ModeOff},
 			Endpoints: []policy.Endpoint{{Host: flow.HostPattern{Host: "db.corp.example", Port: 8443}, Service: "clickhouse", Mode: policy.ModeAsk}},
 			Allow:     flow.Hosts{{Host: "docs.example.com"}, {Host: "corp.example", Wildcard: true}, {Host: "::1", Port: 80}},
+			Tools:     tool.Rules{Entries: []tool.Entry{{Name: "mail.send", Mode: tool.Deny, Labels: new(flow.Outward), Args: to}}},
+			RuleOfTwo: policy.TwoOff,
 		},
 		Detect: Detect{
 			Model: ModelBuiltin, Runtime: h.path("libonnxruntime.so"), CoreML: true, Budget: time.Second / 2, Debug: true,
@@ -157,12 +188,19 @@ func TestEverySettingIsRead(t *testing.T) {
 		},
 		ConnectTo: []Route{{From: flow.HostPattern{Host: "api.example", Port: 443}, To: "[::1]:8443"}},
 		Proxy:     got.Proxy, NoProxy: ".corp.example,10.0.0.0/8", ConsentTimeout: 90 * time.Second,
-		Credentials: []Credential{{Env: "ACME_TOKEN", Hosts: flow.Hosts{{Host: "api.acme.example"}}}},
+		Credentials: []Credential{
+			{Name: "ACME_TOKEN", Env: "ACME_TOKEN", Hosts: flow.Hosts{{Host: "api.acme.example"}}},
+			{Name: "FILED", Env: "FILED", Hosts: flow.Hosts{{Host: "a"}}, File: h.path("token")},
+			{Name: "asked for", Env: "ASKED", Hosts: flow.Hosts{{Host: "a"}}, Command: []string{h.path("conf/get"), "-v", "-v"}},
+		},
+		CredentialsOnly: []string{"acme*"}, CredentialsExcept: []string{"GH_TOKEN"},
+		Redact:     Redact{Patterns: []*regexp.Regexp{regexp.MustCompile(`PIN-\d+`)}},
+		Quarantine: Quarantine{URL: "https://reader.example/v1", Model: "small", KeyEnv: "READER_KEY", Timeout: 5 * time.Second},
 		Sandbox: Sandbox{
 			Env: []string{"EDITOR"}, ReadOnly: []string{h.path("notes"), h.path("data"), "/opt"}, Writable: []string{string(h)},
 			Publish: []uint16{3000}, HostPorts: []uint16{5432, 65535},
 		},
-		Unenforced: []string{"flow", "supply_chain", `tools."mail.send"`},
+		Unenforced: []string{"supply_chain"},
 	}
 	if !reflect.DeepEqual(got, expected) {
 		t.Errorf("got  %+v\nwant %+v", got, expected)
@@ -173,7 +211,8 @@ func TestNoFileAndAnEmptyFileGiveTheDefaults(t *testing.T) {
 	h := newHome(t)
 	s, err := Load(Source{File: h.path("absent/config.toml")})
 	must(t, err)
-	want(t, []any{s.File, s.Rules, s.ScanToolResults, s.ScanRulesFiles, s.ConsentTimeout}, "[ {log ask map[] [] [] ask} true true 2m0s]")
+	want(t, []any{s.File, s.ScanToolResults, s.ScanRulesFiles, s.ConsentTimeout, s.Flow, s.Redact}, "[ true true 2m0s {true} {true []}]")
+	want(t, []any{s.Rules.OnDetection, s.Rules.Default, s.Rules.OtherHosts, s.Rules.RuleOfTwo, s.Rules.Allow}, "[log ask ask ask []]")
 	s.File = h.path("conf/config.toml")
 	if got := h.load(t, "", ""); !reflect.DeepEqual(got, s) {
 		t.Errorf("an empty file gave %+v", got)
@@ -318,7 +357,7 @@ func FuzzAnyFileLoadsOrGetsASafeMessage(f *testing.F) {
 	}
 	message := regexp.MustCompile(`^[^\n]+(\nhint: [^\n]+)?$`)
 	f.Fuzz(func(t *testing.T, content string) {
-		if strings.Contains(content, "extra_ca") {
+		if strings.Contains(content, "extra_ca") || strings.Contains(content, "schema") {
 			return // it would read whatever file the fuzzer names
 		}
 		l := &loader{settings: Defaults(), dir: "/nowhere", home: "/nowhere"}

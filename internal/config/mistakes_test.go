@@ -60,6 +60,9 @@ func TestAnErrorNeverRepeatsASecret(t *testing.T) {
 		`detect.judge.url = "host/v1?key=hunter2"`,
 		`detect.judge.key_env = "sk-hunter2"`,
 		`detect.model = "https://ana:hunter2@hub.example/acme/guard"`,
+		`redact.patterns = ["hunter2("]`,
+		`quarantine.url = "https://ana:hunter2@host/v1"`,
+		`credential = [{ command = "echo hunter2" }]`,
 		`sandbox.env = ["TOKEN=hunter2"]`,
 	} {
 		if _, err := h.tryLoad(t, content, ""); err == nil || strings.Contains(err.Error(), "hunter2") {

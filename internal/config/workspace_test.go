@@ -20,13 +20,13 @@ aws = "block-destructive"
 
 func TestTheInnermostWorkspaceWinsKeyByKey(t *testing.T) {
 	h := newHome(t)
-	const general, shop = "[map[aws:block-destructive github:ask] []]", "[map[aws:block-destructive github:read-only kubernetes:read-only] [flow]]"
+	const general, shop = "[map[aws:block-destructive github:ask] ask]", "[map[aws:block-destructive github:read-only kubernetes:read-only] block]"
 	for workspace, expected := range map[string]string{
 		"src": general, "src/shopping": general, "src/shop": shop, "src/shop/..web": shop,
-		"src/shop/api/v2": "[map[aws:block-destructive github:off kubernetes:read-only] [flow]]",
+		"src/shop/api/v2": "[map[aws:block-destructive github:off kubernetes:read-only] block]",
 	} {
 		s := h.load(t, nestedWorkspaces, workspace)
-		want(t, []any{s.Rules.Modes, s.Unenforced}, expected)
+		want(t, []any{s.Rules.Modes, s.Rules.RuleOfTwo}, expected)
 	}
 }
 
@@ -66,7 +66,7 @@ network = { allow = ["c"], connect_to = { b = "y:2" }, extra_ca = [], proxy = ""
 extra_ca = ["never-read.pem"]
 `, "p")
 	want(t, s.Rules.Endpoints, "[{b docker off} {a gitlab read-only} {b:1 git }]")
-	want(t, s.Credentials, "[{B [c]} {A [a]}]")
+	want(t, s.Credentials, "[{B B [c]  []} {A A [a]  []}]")
 	want(t, s.ConnectTo, "[{b y:2} {a x:1}]")
 	want(t, []any{s.Rules.Allow, s.Sandbox.Env, s.Sandbox.Publish, s.Proxy == nil}, "[[c] [] [1] true]")
 }

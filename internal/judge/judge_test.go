@@ -34,9 +34,9 @@ var (
 	flagged   = flow.Verdict{Score: 0.8, Signals: []flow.Signal{{Name: "zero_width", Severity: flow.High}}}
 )
 
-type chat struct {
+type chatRequest struct {
 	Model    string
-	Messages []message
+	Messages []struct{ Role, Content string }
 	url, key string
 }
 
@@ -44,14 +44,14 @@ type chat struct {
 type endpoint struct {
 	options Options
 	mu      sync.Mutex
-	chats   []chat
+	chats   []chatRequest
 	used    Usage
 }
 
 func newEndpoint(t *testing.T, answer func(w http.ResponseWriter, r *http.Request, text string)) *endpoint {
 	e := new(endpoint)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := chat{url: r.URL.String(), key: r.Header.Get("Authorization")}
+		c := chatRequest{url: r.URL.String(), key: r.Header.Get("Authorization")}
 		body, _ := io.ReadAll(r.Body)
 		if err := json.Unmarshal(body, &c); err != nil || len(c.Messages) != 2 {
 			t.Errorf("got %+v, %v", c, err)
@@ -201,7 +201,7 @@ func TestAFailingEndpointIsNamedAndNotAskedAboutEveryChunk(t *testing.T) {
 			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 		},
 		"not JSON":              func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
-		"larger than the limit": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(" ", maxReply+1)) },
+		"larger than the limit": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(" ", 1<<20+1)) },
 		"reach 127.0.0.1":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		e := newEndpoint(t, func(w http.ResponseWriter, r *http.Request, _ string) { answer(w, r) })

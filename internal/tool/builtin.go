@@ -68,12 +68,12 @@ var (
 	}
 	// OpenCode 1.19.5
 	openCode = map[Profile]string{
-		reads:     "read glob grep lsp",
-		edits:     "write edit apply_patch",
-		shell:     "bash",
-		script:    "execute",
-		fetches:   "webfetch",
-		inert:     "task skill todowrite question plan_enter plan_exit invalid",
+		reads:    "read glob grep lsp",
+		edits:    "write edit apply_patch",
+		shell:    "bash",
+		script:   "execute",
+		fetches:  "webfetch",
+		inert:    "task skill todowrite question plan_enter plan_exit invalid",
 		searches: "websearch",
 	}
 )

@@ -47,4 +47,7 @@ func Wildcard(pattern, text string) bool {
 }
 
 // narrower reports whether wide names every tool that narrow does, and more.
-func narrower(narrow, wide string) bool { return Names(wide, narrow) && !Names(narrow, wide) }
+func narrower(narrow, wide string) bool {
+	// "mcp__*" fits the text "*" in OpenCode's spelling, but names no built-in tool.
+	return Names(wide, narrow) && (!Names(narrow, wide) || wide == "*" && narrow != "*")
+}
