@@ -87,4 +87,5 @@ func EndsWith(route string, suffixes ...string) bool {
 	return false
 }
 
-func routeOf(r *flow.Request) string { return strings.ToLower(path.Clean(r.URL.Path)) }
+// Route returns the path of r, cleaned and in lower case.
+func Route(r *flow.Request) string { return strings.ToLower(path.Clean(r.URL.Path)) }

@@ -27,7 +27,7 @@ var (
 		"type", "role", "id", "status", "ttl", "detail", "format", "mediatype", "mimetype",
 		"tooluseid", "callid", "toolcallid", "fileid", "outcome",
 	}
-	mediaKeys     = []string{"data", "filedata", "imageurl", "url", "result"}
+	mediaKeys     = []string{"data", "filedata", "imageurl", "url", "result", "bytes"}
 	signatureKeys = []string{"signature", "thoughtsignature", "encryptedcontent", "encryptedindex", "encryptedstdout"}
 )
 
@@ -35,6 +35,7 @@ var (
 type gathering struct {
 	it      *Item
 	how     reading
+	dataKey string // what is under it is read as data
 	strings []*wire.Value
 	reads   []wire.Range
 	edits   []edit // of the prose alone
@@ -75,7 +76,12 @@ func (g *gathering) object(v *wire.Value) {
 			g.edits = append(g.edits, edit{key, Template("withheld-" + strconv.Itoa(i))})
 		}
 		signed = signed || slices.Contains(signatureKeys, member.Name) && member.Kind() == wire.String
+		how := g.how
+		if g.dataKey != "" && member.Name == g.dataKey {
+			g.how = data
+		}
 		g.walk(member, member.Name, typedText)
+		g.how = how
 	}
 	g.signed = g.signed || signed && len(g.reads) > before
 }
@@ -87,7 +93,7 @@ func (g *gathering) text(v *wire.Value, key string, typedText bool) {
 	raw := v.Inside().Of(g.it.raw)
 	prose := isProse(raw)
 	if !prose && g.how != data {
-		encoded := key == "data" || len(raw) > 2048 || bytes.HasPrefix(raw, []byte("data:"))
+		encoded := key == "data" || key == "bytes" || len(raw) > 2048 || bytes.HasPrefix(raw, []byte("data:"))
 		if slices.Contains(structureKeys, key) || slices.Contains(signatureKeys, key) ||
 			slices.Contains(mediaKeys, key) && encoded && !typedText {
 			return

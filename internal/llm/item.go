@@ -119,16 +119,22 @@ func (it *Item) Strings(o Origin, values ...*wire.Value) {
 
 // Result makes one span of a tool's result, a string or a list of content blocks,
 // which is replaced whole by one string.
-func (it *Item) Result(o Origin, v *wire.Value) { it.whole(o, v, blocks, AsString) }
+func (it *Item) Result(o Origin, v *wire.Value) { it.Mixed(o, v, "", AsString) }
+
+// Mixed is Result for blocks that keep a tool's own JSON under dataKey. It is replaced by the template.
+func (it *Item) Mixed(o Origin, v *wire.Value, dataKey string, with Template) {
+	it.whole(o, v, gathering{it: it, how: blocks, dataKey: dataKey}, with)
+}
 
 // Data makes one span of every key and string in v, which is replaced whole by the template.
-func (it *Item) Data(o Origin, v *wire.Value, with Template) { it.whole(o, v, data, with) }
+func (it *Item) Data(o Origin, v *wire.Value, with Template) {
+	it.whole(o, v, gathering{it: it, how: data}, with)
+}
 
-func (it *Item) whole(o Origin, v *wire.Value, how reading, with Template) {
+func (it *Item) whole(o Origin, v *wire.Value, g gathering, with Template) {
 	if v == nil {
 		return
 	}
-	g := gathering{it: it, how: how}
 	g.gather(v)
 	// Agents append rules files to a result, and a result can forge the marker.
 	// So it stays whole, and each such file is a span inside it.

@@ -32,7 +32,7 @@ func (rd *Reader) recognise(r *flow.Request, wantBody bool) (request, error) {
 	if !websocket && r.Method != http.MethodPost {
 		return request{}, nil
 	}
-	route := routeOf(r)
+	route := Route(r)
 	for _, format := range rd.formats {
 		match := format.Match(r, route)
 		if websocket && match >= Likely {

@@ -20,6 +20,8 @@ const (
 	messagesURL  = "https://api.anthropic.com/v1/messages"
 	responsesURL = "https://api.openai.com/v1/responses"
 	geminiURL    = "https://g.example/v1beta/models/m:generateContent"
+	chatURL      = "https://any.example/chat/completions"
+	converseURL  = "https://bedrock-runtime.r.amazonaws.com/model/m/converse-stream"
 	hello        = `"messages":[{"role":"user","content":"Hello."}]`
 )
 
@@ -36,6 +38,8 @@ func TestRecognisesByShapeOnAnyHost(t *testing.T) {
 		{"/v1/messages/count_tokens", `{` + hello + `}`, "anthropic"},
 		{"/model/m/invoke-with-response-stream", `{"anthropic_version":"v",` + hello + `}`, "anthropic"},
 		{"/v1/projects/p/models/m:streamRawPredict", `{"anthropic_version":"v",` + hello + `}`, "anthropic"},
+		{"/model/arn%3Aaws%3Abedrock%3Ar%3A1%3Ainference-profile%2Fus.anthropic.m/invoke", `{` + hello + `}`, "anthropic"},
+		{"/model/arn%3Aprofile%2Fm/converse", `{"messages":[{"role":"user","content":[{"text":"Hello."}]}]}`, "bedrock"},
 		{"/responses", `{"model":"m","input":"Hello."}`, "openai-responses"},
 		{"/v1/responses/compact", `{"model":"m","input":"Hello."}`, "openai-responses"},
 		{"/v1/responses/input_tokens", `{"input":[{"role":"user","content":"Hello."}]}`, "openai-responses"},
@@ -58,6 +62,8 @@ func TestLeavesOtherServicesAlone(t *testing.T) {
 		post(t, "https://sms.example/v1/messages", `{"a":1}`+"\n"+`{"a":2}`),
 		post(t, "https://sms.example/v1/messages", ``),
 		post(t, "https://chat.example/channels/1/messages", `{"content":"cut sho`),
+		post(t, "https://bedrock-runtime.r.amazonaws.com/model/amazon.titan-embed/invoke", `{"inputText":"a"}`),
+		post(t, "https://chat.example/bots/converse", `{`+hello+`}`),
 		post(t, "https://forms.example/survey/responses", `{"input":["yes"]}`),
 		flowtest.Request(t, http.MethodGet, "https://chat.example/messages", nil, "Connection", "Upgrade", "Upgrade", "websocket"),
 	} {
@@ -129,6 +135,8 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		want string
 	}{
 		{post(t, messagesURL, ``), "cut short"},
+		{post(t, converseURL, `{"messages":[{"role":"user","content":"a"}]}`), "wrong JSON type"},
+		{post(t, "https://any.example/model/anthropic.m/invoke", `{not json`), "where a key should be"},
 		{post(t, messagesURL, `[]`), "UTF-8 object"},
 		{post(t, elsewhere, "\xff\xfe{\x00}\x00"), "UTF-8 object"},
 		{post(t, elsewhere, `{not json`), "where a key should be"},
@@ -193,6 +201,17 @@ func TestRefusalsUseTheProvidersEnvelope(t *testing.T) {
 	} {
 		if reply, _ := newReader().Refuse(c.r, 451, "No.\n<a>"); reply.Status != c.status || string(reply.Body) != c.want+"\n" {
 			t.Errorf("%s: %d %s", c.r.Line(), reply.Status, reply.Body)
+		}
+	}
+}
+
+func TestBedrockIsRefusedInAWSsForm(t *testing.T) {
+	for _, url := range []string{converseURL, "https://any.example/model/m/invoke", "https://any.example/model/m/invoke-with-response-stream"} {
+		for status, kind := range map[int]string{451: "AccessDeniedException", 400: "ValidationException", 503: "InternalServerException"} {
+			reply, _ := newReader().Refuse(post(t, url, `{"anthropic_version":"v",`+hello+`}`), status, "No.")
+			if reply.Status != status || reply.Header.Get("X-Amzn-ErrorType") != kind || string(reply.Body) != `{"message":"No."}`+"\n" {
+				t.Errorf("%s: %d %v %s", url, reply.Status, reply.Header, reply.Body)
+			}
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"drawbar/internal/flowtest"
 	"drawbar/internal/llm"
 	"drawbar/internal/llm/anthropic"
+	"drawbar/internal/llm/bedrock"
 	"drawbar/internal/llm/gemini"
 	"drawbar/internal/llm/openai"
 )
@@ -23,7 +24,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")
 
 func newReader() *llm.Reader {
-	return llm.NewReader(anthropic.Messages{}, openai.Responses{}, openai.Chat{}, gemini.Generate{})
+	return llm.NewReader(anthropic.Messages{}, openai.Responses{}, openai.Chat{}, gemini.Generate{}, bedrock.Converse{})
 }
 
 // An example is a file in testdata: a request line and headers, the body, its

@@ -22,12 +22,17 @@ func (Messages) Match(r *flow.Request, route string) llm.Match {
 	switch {
 	case llm.EndsWith(route, "/messages/count_tokens"), announced && llm.EndsWith(route, "/v1/messages", "/v1/messages/batches"):
 		return llm.Certain
-	case llm.EndsWith(route, "/v1/messages"), announced && llm.EndsWith(route, "/messages"):
+	case llm.EndsWith(route, "/v1/messages"), announced && llm.EndsWith(route, "/messages"),
+		invokes(route) && strings.Contains(route, "anthropic."):
 		return llm.Likely
 	case llm.EndsWith(route, "/messages", "/invoke", "/invoke-with-response-stream", ":rawpredict", ":streamrawpredict"):
 		return llm.Possible
 	}
 	return llm.No
+}
+
+func invokes(route string) bool {
+	return llm.OnBedrock(route, "/invoke", "/invoke-with-response-stream")
 }
 
 // Shaped implements [llm.Format]. Bedrock and Vertex put the model in the path.
@@ -68,7 +73,10 @@ func (Messages) Field(header http.Header, name string) llm.Field {
 }
 
 // Refuse implements [llm.Format].
-func (Messages) Refuse(_ *flow.Request, status int, message string) flow.Reply {
+func (Messages) Refuse(r *flow.Request, status int, message string) flow.Reply {
+	if invokes(llm.Route(r)) {
+		return llm.BedrockRefusal(status, message)
+	}
 	kind := "invalid_request_error"
 	switch {
 	case status == http.StatusForbidden:
