@@ -70,21 +70,7 @@ func (d *doctor) checkInstall() {
 	}
 	d.print("ok", "settings: "+cmp.Or(in.settings.File, "the defaults (there is no "+in.dirs.File()+")"))
 	d.check("CA and record in "+in.dirs.State, d.readRecord(func(store *trace.Store) error { return store.Err() }))
-	for _, credential := range in.found.Credentials {
-		var hosts []string
-		for _, host := range append(credential.Hosts, credential.UnsafePlainHosts...) {
-			hosts = append(hosts, host.String())
-		}
-		d.print("ok", "decoy for "+credential.Name+", swapped at "+strings.Join(hosts, ", "))
-	}
-	for _, l := range in.logins {
-		if l.Source != "" && l.Problem == "" {
-			d.print("ok", fmt.Sprintf("decoy for %s, from %s, swapped at %v", l.Name, l.Source, l.Hosts))
-		}
-	}
-	if len(in.found.Credentials) == 0 {
-		d.print("note", "no API key was found in the environment; an agent will have to log in inside the sandbox")
-	}
+	d.listLogins(in)
 	for _, endpoint := range in.rules.Endpoints {
 		mode := cmp.Or(endpoint.Mode, in.rules.ServiceMode(endpoint.Service))
 		d.print("ok", fmt.Sprintf("%s is guarded as %s (%s)", endpoint.Host, endpoint.Service, mode))

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"net/url"
 	"os"
@@ -13,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbar/internal/ca"
+	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
 	"drawbar/internal/guest"
 )
@@ -59,7 +62,7 @@ func (a *app) envCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&proxyAddress, "proxy", "", "the proxy's `ADDR` as the client reaches it (default: where serve last listened)")
-	command.Flags().StringVar(&dir, "dir", "", "write the client's certificate and kubeconfig to `FOLDER` (default: in the state folder)")
+	command.Flags().StringVar(&dir, "dir", "", "write the client's certificate and files of decoys to `FOLDER` (default: in the state folder)")
 	return command
 }
 
@@ -87,6 +90,15 @@ func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
 		path := filepath.Join(dir, "drawbar-"+file.Name)
 		files[path], env = file.Content, append(env, file.Variable+"="+path)
 	}
+	home := filepath.Join(dir, "drawbar-home")
+	for _, variable := range slices.Sorted(maps.Keys(supply.Places)) {
+		env = append(env, variable+"="+filepath.Join(home, supply.Places[variable]))
+		for name, content := range supply.Home {
+			if host.Within(name, supply.Places[variable]) {
+				files[filepath.Join(home, name)] = content
+			}
+		}
+	}
 
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
@@ -102,7 +114,11 @@ func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
 		if path != caFile && path != trustStoreFile {
 			mode = 0o600 // the kubeconfig may hold the proxy's token
 		}
-		if err := folder.WriteFile(filepath.Base(path), content, mode); err != nil {
+		name, err := filepath.Rel(dir, path)
+		if err == nil {
+			err = errors.Join(folder.MkdirAll(filepath.Dir(name), 0o755), folder.WriteFile(name, content, mode))
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

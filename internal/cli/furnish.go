@@ -97,8 +97,10 @@ func settingsOutOfReach(f *firewall, spec sandbox.Spec) bool {
 // privateHome returns the lasting HOME of a workspace, named so that a person can find it.
 func privateHome(stateDir, workspace string) string {
 	name := plain.Clip(filepath.Base(workspace), 40)
-	return filepath.Join(stateDir, "homes", name+"-"+flow.DigestOf(workspace).String()[:16])
+	return filepath.Join(privateHomes(stateDir), name+"-"+flow.DigestOf(workspace).String()[:16])
 }
+
+func privateHomes(stateDir string) string { return filepath.Join(stateDir, "homes") }
 
 // lastWins drops each variable that a later entry sets again. Programs disagree on which one counts.
 func lastWins(env []string) []string {

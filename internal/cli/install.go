@@ -15,7 +15,9 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/gate"
 	"drawbar/internal/login"
+	"drawbar/internal/marks"
 	"drawbar/internal/policy"
+	"drawbar/internal/reply"
 	"drawbar/internal/trust"
 	"drawbar/internal/upstream"
 	"drawbar/internal/vault"
@@ -33,6 +35,7 @@ type install struct {
 	logins    []login.Login
 	supply    login.Supply // of the logins
 	trusted   *trust.List
+	dir       string // in which the agent starts, if we start it
 
 	// These follow from the settings; see with.
 	settings *config.Settings
@@ -54,18 +57,13 @@ func (a *app) openInstall(workspace string) (*install, error) {
 	if err != nil {
 		return nil, err
 	}
-	var extra []discover.Extra
-	for _, credential := range settings.Credentials {
-		extra = append(extra, discover.Extra(credential))
-	}
-	in.found = discover.Find(in.host, extra)
 	if in.authority, err = ca.Open(dirs.State); err != nil {
 		return nil, err
 	}
 	if in.trusted, err = trust.Open(dirs.State); err != nil {
 		return nil, err
 	}
-	in.findLogins()
+	in.findLogins(settings)
 	*in = *in.with(settings) // in place, for the log-ins that have kept a transport
 	return in, in.startLogins()
 }
@@ -73,6 +71,9 @@ func (a *app) openInstall(workspace string) (*install, error) {
 // with returns a copy of the install under other settings.
 func (in *install) with(settings *config.Settings) *install {
 	next, rules := *in, settings.Rules
+	if in.rules != nil {
+		rules.Plan = in.rules.Plan
+	}
 	rules.Endpoints = slices.Concat(rules.Endpoints, in.found.Endpoints)
 	next.settings, next.rules, next.company = settings, &rules, companyProxy(in.host, settings)
 	next.upstream = next.newUpstream()
@@ -81,14 +82,18 @@ func (in *install) with(settings *config.Settings) *install {
 
 func (in *install) gateOptions() gate.Options {
 	return gate.Options{
-		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(),
+		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(), Replies: reply.Open,
+		Redactor: in.newRedactor(), Marks: marks.Open(in.dirs.State, in.host.Project),
 		Standing: in.found.Standing, Registry: discover.NewRegistries(in.host).Reads, Trusted: in.trusted.Has, Vault: in.vault, Now: time.Now,
 		SaveHost: func(host flow.HostPattern) error { return config.AllowHost(in.source, host) },
 	}
 }
 
 func (in *install) gateSettings() gate.Settings {
-	return gate.Settings{Rules: in.rules, Surfaces: in.scannedSurfaces(), ConsentTimeout: in.settings.ConsentTimeout, Upstream: in.upstream}
+	return gate.Settings{
+		Rules: in.rules, Surfaces: in.scannedSurfaces(), ConsentTimeout: in.settings.ConsentTimeout, Upstream: in.upstream,
+		Redact: in.settings.Redact.Enabled, DefuseOutput: in.settings.Flow.DefuseOutput, Quarantine: in.quarantine(),
+	}
 }
 
 func companyProxy(host discover.Host, settings *config.Settings) httpproxy.Config {
@@ -110,7 +115,7 @@ func (in *install) companyProxyURL() *url.URL {
 }
 
 func (in *install) newUpstream() *upstream.Client {
-	options := upstream.Options{ExtraCA: in.settings.ExtraCA, Proxy: in.company.ProxyFunc()}
+	options := upstream.Options{ExtraCA: in.settings.ExtraCA, Proxy: in.company.ProxyFunc(), Certificates: in.found.Certificates}
 	for _, route := range in.settings.ConnectTo {
 		options.ConnectTo = append(options.ConnectTo, upstream.Reroute(route))
 	}

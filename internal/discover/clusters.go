@@ -3,20 +3,15 @@ package discover
 import (
 	"cmp"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
-	"drawbar/internal/vault"
 )
 
 // mergedKubeconfig is every file of KUBECONFIG. As in kubectl, the first to define a name wins.
@@ -35,7 +30,10 @@ func (f *Found) readKubeconfigs(h Host) mergedKubeconfig {
 	all := mergedKubeconfig{"", map[string]kubeCluster{}, map[string]kubeContext{}, map[string]kubeUser{}}
 	for _, path := range slices.Backward(paths) {
 		var file kubeconfig
-		if path == "" || !f.load(h, path, decodeKubeconfig, &file) {
+		if absolute, err := filepath.Abs(path); err == nil && path != "" {
+			path = absolute // plugins run in another folder
+		}
+		if path == "" || !f.load(h, path, decodeYAML, &file) {
 			continue
 		}
 		beside := func(name string) string {
@@ -53,7 +51,11 @@ func (f *Found) readKubeconfigs(h Host) mergedKubeconfig {
 			all.contexts[context.Name] = context
 		}
 		for _, user := range file.Users {
-			user.User.TokenFile = beside(user.User.TokenFile)
+			u := &user.User
+			user.file, u.TokenFile, u.CertFile, u.KeyFile = path, beside(u.TokenFile), beside(u.CertFile), beside(u.KeyFile)
+			if u.Exec != nil && strings.Contains(u.Exec.Command, "/") {
+				u.Exec.Command = beside(u.Exec.Command)
+			}
 			all.users[user.Name] = user
 		}
 	}
@@ -76,16 +78,20 @@ func (f *Found) findClusters(h Host) {
 	}
 
 	// A token goes only to the clusters that a context pairs it with.
-	hosts := map[string]flow.Hosts{}
+	hosts, clusterOf := map[string]flow.Hosts{}, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(all.contexts)) {
 		context := all.contexts[name].Context
-		if target := targets[context.Cluster]; target.TLS {
+		target := targets[context.Cluster]
+		if target.TLS && !hosts[context.User].Match(target) {
 			hosts[context.User] = append(hosts[context.User], flow.Exactly(target))
+		}
+		if target.TLS && (clusterOf[context.User] == "" || name == all.current) {
+			clusterOf[context.User] = context.Cluster // the one that its plugin is told of
 		}
 	}
 	loggedIn := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
-		loggedIn[name] = f.addKubeUser(h, all.users[name], hosts[name])
+		loggedIn[name] = f.addKubeUser(h, all.users[name], hosts[name], all.clusters[clusterOf[name]])
 	}
 
 	var leftOut []string
@@ -103,7 +109,7 @@ func (f *Found) findClusters(h Host) {
 		}
 	}
 	if len(leftOut) > 0 {
-		f.problem("kubeconfig contexts with no bearer token cannot log in from the sandbox yet, and are left out: %s",
+		f.problem("kubeconfig contexts whose user has no credential are left out: %s",
 			plain.Clip(strings.Join(leftOut, ", "), 400))
 	}
 }
@@ -134,7 +140,7 @@ func (f *Found) addCluster(h Host, cluster kubeCluster) (flow.Target, bool) {
 	}
 
 	client := kubeCluster{Name: cluster.Name}
-	client.Cluster.Server = (&url.URL{Scheme: server.target.Scheme(), Host: server.target.String(), Path: server.path}).String()
+	client.Cluster.Server = server.String()
 	f.kube.Clusters = append(f.kube.Clusters, client)
 	return server.target, true
 }
@@ -150,15 +156,10 @@ func (f *Found) trust(t Trust) {
 }
 
 func clusterRoots(h Host, cluster kubeCluster) (roots []*x509.Certificate, err error) {
-	var data []byte
-	switch settings := cluster.Cluster; {
-	case settings.CAData != "":
-		data, err = base64.StdEncoding.DecodeString(settings.CAData)
-	case settings.CAFile != "":
-		data, err = readNamedFile(h, settings.CAFile)
-	default:
+	if cluster.Cluster.CAData+cluster.Cluster.CAFile == "" {
 		return nil, nil
 	}
+	data, err := dataOrFile(h, cluster.Cluster.CAData, cluster.Cluster.CAFile)
 	if err != nil {
 		return nil, err
 	}
@@ -171,29 +172,4 @@ func clusterRoots(h Host, cluster kubeCluster) (roots []*x509.Certificate, err e
 		return nil, errors.New("it holds no PEM certificate")
 	}
 	return roots, nil
-}
-
-func (f *Found) addKubeUser(h Host, user kubeUser, hosts flow.Hosts) bool {
-	name, token := kubeCredential(user.Name), user.User.Token
-	if user.User.TokenFile != "" { // it wins over token when it can be read, as in kubectl
-		if data, err := readNamedFile(h, user.User.TokenFile); err == nil {
-			token = string(data)
-		} else {
-			f.problem("read the token of %s: %v", name, err)
-		}
-	}
-	if !f.add(vault.Credential{Name: name, Hosts: hosts}, token) {
-		return false
-	}
-	client := kubeUser{Name: user.Name}
-	client.User.Impersonation = user.User.Impersonation
-	f.kube.Users = append(f.kube.Users, client)
-	return true
-}
-
-func readNamedFile(h Host, path string) ([]byte, error) {
-	if h.InProject(path) {
-		return nil, fmt.Errorf("%q is in the project, where the agent could change it", path)
-	}
-	return host.ReadText(path)
 }

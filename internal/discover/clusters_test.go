@@ -38,15 +38,15 @@ contexts:
 - {name: cloud, context: {cluster: cloud, user: cloud}}
 - {name: local, context: {cluster: local, user: dev}}
 users:
-- {name: cloud, user: {exec: {command: login, env: [{name: KEY, value: hunter2}]}}}
+- {name: cloud, user: {}}
 - {name: unused, user: {token: hunter2-unused}}
 `}, "KUBECONFIG=~/a/config::~/missing:~/b/config"), nil)
 
 	checkProblems(t, f, `are left out: "cloud"`)
 	checkRoutes(t, f,
-		route{`kubeconfig user "dev"`, "https://localhost:6443/", "hunter2-from-file"},
-		route{`kubeconfig user "dev"`, "https://cloud.example/", ""},
-		route{`kubeconfig user "dev"`, "http://localhost:8001/", ""})
+		route{"kubeconfig dev", "https://localhost:6443/", "hunter2-from-file"},
+		route{"kubeconfig dev", "https://cloud.example/", ""},
+		route{"kubeconfig dev", "http://localhost:8001/", ""})
 	if got, want := fmt.Sprint(f.Endpoints), "[{cloud.example:443 kubernetes } {127.0.0.1:6443 kubernetes } {localhost:8001 kubernetes }]"; got != want {
 		t.Errorf("endpoints = %s, want %s", got, want)
 	}
@@ -58,13 +58,13 @@ users:
 	client := string(f.Kubeconfig(v, []byte("our CA"), "http://127.0.0.1:3128"))
 	for _, want := range []string{
 		"current-context: cloud", "server: https://127.0.0.1:6443/k8s", "namespace: shop", "as: viewer", "name: local", "proxy-url: http://127.0.0.1:3128",
-		"token: " + v.Decoy(`kubeconfig user "dev"`), "certificate-authority-data: " + base64.StdEncoding.EncodeToString([]byte("our CA")),
+		"token: " + v.Decoy("kubeconfig dev"), "certificate-authority-data: " + base64.StdEncoding.EncodeToString([]byte("our CA")),
 	} {
 		if !strings.Contains(client, want) {
 			t.Errorf("no %q in:\n%s", want, client)
 		}
 	}
-	for _, unwanted := range []string{"hunter2", "exec", "tokenFile", "tls-server-name", "user: cloud", "shadowed"} {
+	for _, unwanted := range []string{"hunter2", "tokenFile", "tls-server-name", "user: cloud", "shadowed"} {
 		if strings.Contains(client, unwanted) {
 			t.Errorf("%q in:\n%s", unwanted, client)
 		}

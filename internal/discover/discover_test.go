@@ -40,6 +40,7 @@ func openVault(t *testing.T, f *Found) *vault.Vault {
 	if err != nil {
 		t.Fatal(err)
 	}
+	f.Keep(v)
 	return v
 }
 
@@ -63,8 +64,14 @@ func checkRoutes(t *testing.T, f *Found, routes ...route) {
 
 func checkProblems(t *testing.T, f *Found, want ...string) {
 	t.Helper()
-	all := strings.Join(f.Problems, "\n")
-	if len(f.Problems) != len(want) || strings.Contains(all, "hunter2") ||
+	problems := slices.Clone(f.Problems)
+	for _, l := range f.Listed {
+		if l.Problem != "" {
+			problems = append(problems, l.Name+": "+l.Problem)
+		}
+	}
+	all := strings.Join(problems, "\n")
+	if len(problems) != len(want) || strings.Contains(all, "hunter2") ||
 		slices.ContainsFunc(want, func(text string) bool { return !strings.Contains(all, text) }) {
 		t.Errorf("problems:\n%s\nwant %q", all, want)
 	}
@@ -124,9 +131,11 @@ func TestAgentsOwnSettingsNameGatewaysAndKeys(t *testing.T) {
 		route{"TWO_KEY", "https://api.openai.com/", ""})
 }
 
+func variable(name, host string) Extra { return Extra{Name: name, Env: name, Hosts: https(host)} }
+
 func TestSettingsAddCredentialsAndHosts(t *testing.T) {
 	f := Find(newHost(t, nil, "ACME_TOKEN=acme", "GH_TOKEN=gh"), []Extra{
-		{"ACME_TOKEN", https("a.example")}, {"ACME_TOKEN", https("b.example")}, {"GH_TOKEN", https("mcp.example")}, {"UNSET", https("a.example")},
+		variable("ACME_TOKEN", "a.example"), variable("ACME_TOKEN", "b.example"), variable("GH_TOKEN", "mcp.example"), variable("UNSET", "a.example"),
 	})
 	checkProblems(t, f, "UNSET, which is not set")
 	checkRoutes(t, f,
@@ -137,7 +146,7 @@ func TestSettingsAddCredentialsAndHosts(t *testing.T) {
 func TestOneBadSourceLeavesTheRest(t *testing.T) {
 	f := Find(newHost(t, map[string]string{".claude/settings.json": "{hunter2", ".kube/config": "users: hunter2"},
 		"OPENAI_API_KEY=hunter2\nmore", "ANTHROPIC_BASE_URL=me:hunter2@gateway", "GH_HOST=a b\x1b", "GH_TOKEN=gh"), nil)
-	checkProblems(t, f, "settings.json", "kubeconfig at line 1", `"OPENAI_API_KEY" holds a line break`, "ANTHROPIC_BASE_URL is ignored", "GH_HOST is ignored")
+	checkProblems(t, f, "settings.json", `config": not the YAML that was expected at line 1`, `"OPENAI_API_KEY" holds a line break`, "ANTHROPIC_BASE_URL is ignored", "GH_HOST is ignored")
 	checkRoutes(t, f, route{"GH_TOKEN", "https://github.com/", "gh"})
 	checkProblems(t, Find(Host{}, nil))
 }

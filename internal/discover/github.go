@@ -1,83 +1,112 @@
 package discover
 
 import (
-	"encoding/base64"
-	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
-	"drawbar/internal/policy"
 	"drawbar/internal/vault"
 )
 
-// A forge is a GitHub server that git should reach over HTTPS.
-type forge struct {
-	target     flow.Target
-	credential string // its name, or "" if the user has none
+var githubCom = flow.Target{Host: "github.com", Port: 443, TLS: true}
+
+// ghHost is an entry of gh's hosts.yml. With no token there, gh keeps it in the keyring.
+type ghHost struct {
+	Token    string `yaml:"oauth_token,omitempty"`
+	User     string `yaml:"user,omitempty"`
+	Protocol string `yaml:"git_protocol,omitempty"`
+}
+
+// ghHosts returns where the token for a GitHub server goes, and whether that is an Enterprise Server.
+func ghHosts(server flow.Target) (hosts flow.Hosts, enterprise bool) {
+	switch {
+	case server == githubCom:
+		return https("github.com", "api.github.com", "uploads.github.com", "codeload.github.com", "raw.githubusercontent.com"), false
+	case strings.HasSuffix(server.Host, ".ghe.com"):
+		return https(server.Host, "api."+server.Host, "uploads."+server.Host), false
+	}
+	return flow.Hosts{flow.Exactly(server)}, true
 }
 
 // findGitHub follows `gh help environment`: which token goes where, and which comes first.
 func (f *Found) findGitHub(h Host) {
-	github := flow.Target{Host: "github.com", Port: 443, TLS: true}
-	hosts := https("github.com", "api.github.com", "uploads.github.com", "codeload.github.com", "raw.githubusercontent.com")
-	targets := []flow.Target{github}
+	path := filepath.Join(configDir(h, "GH_CONFIG_DIR", "gh"), "hosts.yml")
+	var stored map[string]ghHost
+	f.loadLogins(h, path, decodeYAML, &stored, "run `gh auth login`")
 
+	servers := map[flow.Target]string{githubCom: githubCom.Host} // by gh's name for each
 	if name := strings.TrimSpace(h.Getenv("GH_HOST")); name != "" {
-		switch own, err := flow.ParseTarget(name, true); {
-		case err != nil:
-			f.problem("GH_HOST is ignored: %v", err)
-		case own == github:
-		case strings.HasSuffix(own.Host, ".ghe.com"):
-			tenant := https(own.Host, "api."+own.Host, "uploads."+own.Host)
-			f.guard("github", tenant...)
-			hosts, targets = append(hosts, tenant...), append(targets, own)
-		default:
-			f.guard("github", flow.Exactly(own))
-			token := f.addTokens(h, flow.Hosts{flow.Exactly(own)}, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-			f.forges = append(f.forges, forge{own, token})
+		f.addServer(servers, "GH_HOST", name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(stored)) {
+		f.addServer(servers, "a host in "+path, name)
+	}
+	var cloud, own vault.Credential
+	for _, server := range sortedTargets(servers) {
+		hosts, enterprise := ghHosts(server)
+		if server != githubCom {
+			f.guard("github", hosts...)
+		}
+		if enterprise {
+			own.Hosts = append(own.Hosts, hosts...)
+		} else {
+			cloud.Hosts = append(cloud.Hosts, hosts...)
 		}
 	}
-	token := f.addTokens(h, hosts, "GH_TOKEN", "GITHUB_TOKEN")
-	for _, target := range targets {
-		f.forges = append(f.forges, forge{target, token})
+	cloud.Name = f.addVariable(h, cloud, "GH_TOKEN", "GITHUB_TOKEN")
+	if len(own.Hosts) > 0 {
+		own.Name = f.addVariable(h, own, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+	}
+
+	for _, server := range sortedTargets(servers) {
+		name := servers[server]
+		forge := forge{target: server, user: "x-access-token", variable: cloud.Name, github: true}
+		if _, enterprise := ghHosts(server); enterprise {
+			forge.variable = own.Name
+		}
+		// People export a narrow token so that the stored one is not used.
+		if entry, ok := stored[name]; ok && forge.variable == "" {
+			forge.stored = f.addGHLogin(h, name, server, entry, path)
+		}
+		if entry, ok := stored[name]; ok {
+			f.ghLogins = append(f.ghLogins, ghLogin{name, entry.User, forge})
+		}
+		f.forges = append(f.forges, forge)
 	}
 }
 
-// addTokens returns the first of names that is set.
-func (f *Found) addTokens(h Host, hosts flow.Hosts, names ...string) (first string) {
-	for _, name := range names {
-		if !f.has(name) && f.add(vault.Credential{Name: name, Env: []string{name}, Hosts: hosts}, h.Getenv(name)) && first == "" {
-			first = name
-		}
+func (f *Found) addGHLogin(h Host, name string, server flow.Target, entry ghHost, path string) string {
+	c := vault.Credential{Name: "gh " + server.String(), Login: "run `gh auth login --hostname " + server.String() + "`"}
+	c.Hosts, _ = ghHosts(server)
+	if !f.addValue(c, path, entry.Token) {
+		c.Like = "gho_" + strings.Repeat("x", 36)
+		c.Fetch = printedBy(h, host.Helper{
+			Command: []string{"gh", "auth", "token", "--hostname=" + name},
+			Env:     []string{"GH_CONFIG_DIR=" + filepath.Dir(path), "GH_NO_UPDATE_NOTIFIER=1"},
+		})
+		f.add(c, "`gh auth token`"+onFirstUse)
 	}
-	return first
+	return c.Name
 }
 
-func (f *Found) guard(service string, hosts ...flow.HostPattern) {
-	for _, pattern := range hosts {
-		if endpoint := (policy.Endpoint{Host: pattern, Service: service}); !slices.Contains(f.Endpoints, endpoint) {
-			f.Endpoints = append(f.Endpoints, endpoint)
-		}
-	}
+type ghLogin struct {
+	name, user string
+	forge      forge
 }
 
-// GitEnv returns the variables that make git reach GitHub over HTTPS, SSH
-// remotes included, and log in there with the decoy.
-func (f *Found) GitEnv(v *vault.Vault) []string {
-	var env []string
-	set := func(key, value string) {
-		n := len(env) / 2
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, value))
-	}
-	for _, forge := range f.forges {
-		root := "https://" + forge.target.String() + "/"
-		set("url."+root+".insteadOf", "git@"+forge.target.Host+":")
-		set("url."+root+".insteadOf", "ssh://git@"+forge.target.Host+"/")
-		// A header, because Gemini CLI switches credential helpers off for the commands that it runs.
-		if decoy := v.Decoy(forge.credential); decoy != "" {
-			set("http."+root+".extraHeader", "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("x-access-token:"+decoy)))
+// ghConfig returns a hosts.yml of decoys, or nil.
+func (f *Found) ghConfig(v *vault.Vault) []byte {
+	hosts := map[string]ghHost{}
+	for _, l := range f.ghLogins {
+		if decoy := f.decoyFor(v, l.forge.target, l.forge.variable, l.forge.stored); decoy != "" {
+			hosts[l.name] = ghHost{Token: decoy, User: l.user, Protocol: "https"}
 		}
 	}
-	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(env)/2))
+	if len(hosts) == 0 {
+		return nil
+	}
+	return encodeYAML(hosts)
 }

@@ -2,12 +2,7 @@ package discover
 
 import (
 	"encoding/base64"
-	"errors"
-	"fmt"
-	"regexp"
 	"slices"
-
-	"go.yaml.in/yaml/v3"
 
 	"drawbar/internal/vault"
 )
@@ -32,6 +27,10 @@ type kubeCluster struct {
 		ServerName string `yaml:"tls-server-name,omitempty"`
 		Insecure   bool   `yaml:"insecure-skip-tls-verify,omitempty"`
 		ProxyURL   string `yaml:"proxy-url,omitempty"`
+		Extensions []struct {
+			Name      string
+			Extension any
+		} `yaml:"extensions,omitempty"`
 	} `yaml:"cluster"`
 }
 
@@ -45,13 +44,26 @@ type kubeContext struct {
 }
 
 type kubeUser struct {
-	Name string `yaml:"name"`
-	User struct {
-		Token     string `yaml:"token,omitempty"`
-		TokenFile string `yaml:"tokenFile,omitempty"`
-		// Without these the agent would have more rights than the user works with.
-		Impersonation impersonation `yaml:",inline"`
-	} `yaml:"user"`
+	Name string    `yaml:"name"`
+	User kubeLogin `yaml:"user"`
+
+	file string // that defines it
+}
+
+type kubeLogin struct {
+	Token     string    `yaml:"token,omitempty"`
+	TokenFile string    `yaml:"tokenFile,omitempty"`
+	Username  string    `yaml:"username,omitempty"`
+	Password  string    `yaml:"password,omitempty"`
+	CertFile  string    `yaml:"client-certificate,omitempty"`
+	CertData  string    `yaml:"client-certificate-data,omitempty"`
+	KeyFile   string    `yaml:"client-key,omitempty"`
+	KeyData   string    `yaml:"client-key-data,omitempty"`
+	Exec      *kubeExec `yaml:"exec,omitempty"`
+
+	AuthProvider *struct{ Config map[string]string } `yaml:"auth-provider,omitempty"`
+	// Without these the agent would have more rights than the user works with.
+	Impersonation impersonation `yaml:",inline"`
 }
 
 type impersonation struct {
@@ -59,20 +71,6 @@ type impersonation struct {
 	UID    string              `yaml:"as-uid,omitempty"`
 	Groups []string            `yaml:"as-groups,omitempty"`
 	Extra  map[string][]string `yaml:"as-user-extra,omitempty"`
-}
-
-var yamlLine = regexp.MustCompile(`line \d+`)
-
-func decodeKubeconfig(data []byte, value any) error {
-	err := yaml.Unmarshal(data, value)
-	if err == nil {
-		return nil
-	}
-	// The library's own message may quote a token.
-	if line := yamlLine.FindString(err.Error()); line != "" {
-		return fmt.Errorf("not a valid kubeconfig at %s", line)
-	}
-	return errors.New("not a valid kubeconfig")
 }
 
 // Kubeconfig returns a kubeconfig for the client, with decoys for tokens and
@@ -84,19 +82,25 @@ func (f *Found) Kubeconfig(v *vault.Vault, caPEM []byte, proxyURL string) []byte
 		return nil
 	}
 	config := *f.kube
-	config.Clusters, config.Users = slices.Clone(config.Clusters), slices.Clone(config.Users)
+	config.Clusters, config.Users = slices.Clone(config.Clusters), nil
 	for i := range config.Clusters {
 		config.Clusters[i].Cluster.CAData = base64.StdEncoding.EncodeToString(caPEM)
 		config.Clusters[i].Cluster.ProxyURL = proxyURL
 	}
-	for i, user := range config.Users {
-		config.Users[i].User.Token = v.Decoy(kubeCredential(user.Name))
+	for _, user := range f.kube.Users {
+		switch decoy := v.Decoy(kubeCredential(user.Name)); {
+		case decoy == "":
+			continue
+		case user.User.Username != "":
+			user.User.Password = decoy
+		default:
+			user.User.Token = decoy
+		}
+		config.Users = append(config.Users, user)
 	}
-	data, err := yaml.Marshal(config)
-	if err != nil {
-		panic(err) // it holds only strings
-	}
-	return data
+	// With no user, kubectl would prompt for one.
+	config.Contexts = slices.DeleteFunc(slices.Clone(config.Contexts), func(c kubeContext) bool {
+		return c.Context.User != "" && v.Decoy(kubeCredential(c.Context.User)) == ""
+	})
+	return encodeYAML(config)
 }
-
-func kubeCredential(user string) string { return fmt.Sprintf("kubeconfig user %q", user) }

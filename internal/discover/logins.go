@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/vault"
 )
 
-const (
-	codexLogin = "Codex's stored API key"
-	claudeKey  = "ANTHROPIC_API_KEY"
-)
+const codexLogin = "codex key"
 
 // storedCodexKey returns what `codex login --with-api-key` saved. Interactive Codex reads no variable.
 func (f *Found) storedCodexKey(h Host) string {
@@ -50,24 +46,11 @@ func (f *Found) geminiEnv(h Host) map[string]string {
 	return env
 }
 
-// keyEnding is how Claude Code remembers a key that the user has agreed to use.
-func keyEnding(key string) string { return key[max(0, len(key)-20):] }
-
-func claudeApproves(h Host, key string) bool {
-	var state struct{ CustomAPIKeyResponses struct{ Approved []string } }
-	_ = host.Load(filepath.Join(h.Dir("CLAUDE_CONFIG_DIR", ""), ".claude.json"), host.DecodeJSON, &state) // reported when it is copied
-	return slices.Contains(state.CustomAPIKeyResponses.Approved, keyEnding(key))
-}
-
 // Logins returns the settings that log agents in with decoys, as they are logged in on the host.
 func (f *Found) Logins(v *vault.Vault) []host.Login {
 	var logins []host.Login
 	if decoy := v.Decoy(codexLogin); decoy != "" {
 		logins = append(logins, host.Login{File: ".codex/auth.json", Settings: map[string]any{"auth_mode": "apikey", "OPENAI_API_KEY": decoy}})
 	}
-	if f.claudeApproved {
-		approval := map[string]any{"approved": []any{keyEnding(v.Decoy(claudeKey))}}
-		logins = append(logins, host.Login{File: ".claude.json", Settings: map[string]any{"customApiKeyResponses": approval}})
-	}
-	return logins
+	return append(logins, f.claudeLogins(v)...)
 }

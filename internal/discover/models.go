@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
@@ -15,7 +14,8 @@ import (
 // findModels finds model providers and their keys, in the environment and in the
 // user's own settings for Claude Code, Codex and Gemini CLI.
 func (f *Found) findModels(h Host) {
-	claude, gemini := f.claudeEnv(h), f.geminiEnv(h)
+	settings := f.claudeSettings(h)
+	claude, gemini := settings.env(), f.geminiEnv(h)
 	// A key goes where the user's own client would send it.
 	bases := map[string][]base{}
 	for _, v := range vendors {
@@ -58,13 +58,20 @@ func (f *Found) findModels(h Host) {
 		c := credentials[name]
 		c.Name, c.Env = name, []string{name}
 		key := cmp.Or(claude[name], h.Getenv(name), gemini[name]) // in the agents' own order
-		if f.add(c, key) && name == claudeKey {
-			f.claudeApproved = claudeApproves(h, strings.TrimSpace(key))
+		source := fromEnvironment
+		if claude[name] != "" {
+			source = "Claude Code's settings.json"
+		} else if h.Getenv(name) == "" {
+			source = "Gemini CLI's .env"
+		}
+		if f.holder(name) == "" {
+			f.addValue(c, source, key)
 		}
 	}
 	stored := credentials["CODEX_API_KEY"]
-	stored.Name = codexLogin
-	f.add(stored, f.storedCodexKey(h))
+	stored.Name, stored.Login = codexLogin, "run `codex login`"
+	f.addValue(stored, "Codex's auth.json", f.storedCodexKey(h))
+	f.addClaudeKeys(h, credentials[claudeKey], settings.APIKeyHelper)
 }
 
 // addBase makes a base URL a provider, and one of the hosts of each key.
@@ -85,18 +92,6 @@ func (f *Found) addBase(bases map[string][]base, setting, text string, keys ...s
 	}
 }
 
-// claudeEnv returns the env block of the user's Claude Code settings, where
-// gateways tell people to put their base URL and token.
-func (f *Found) claudeEnv(h Host) map[string]string {
-	var settings struct{ Env map[string]any }
-	f.load(h, filepath.Join(h.Dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"), host.DecodeJSON, &settings)
-	env := map[string]string{}
-	for name, value := range settings.Env {
-		env[name], _ = value.(string)
-	}
-	return env
-}
-
 func (f *Found) addCodexBases(bases map[string][]base, h Host) {
 	var config struct {
 		BaseURL   string `toml:"openai_base_url"`
@@ -111,17 +106,4 @@ func (f *Found) addCodexBases(bases map[string][]base, h Host) {
 		provider := config.Providers[name]
 		f.addBase(bases, "Codex's model_providers."+name, provider.BaseURL, provider.EnvKey)
 	}
-}
-
-// load reads a file that says where credentials go, unless an agent could have written it.
-func (f *Found) load(h Host, path string, decode func([]byte, any) error, value any) bool {
-	if h.InProject(path) {
-		f.problem("%q is ignored: it is in the project, where the agent could change it", path)
-		return false
-	}
-	if err := host.Load(path, decode, value); err != nil {
-		f.problem("%v", err)
-		return false
-	}
-	return true
 }

@@ -60,6 +60,10 @@ func parseBase(text string) (base, error) {
 	return base{target, strings.TrimRight(u.Path, "/")}, err
 }
 
+func (b base) String() string {
+	return (&url.URL{Scheme: b.target.Scheme(), Host: b.target.String(), Path: b.path}).String()
+}
+
 func (b base) provider() Provider {
 	p := Provider{Host: flow.Exactly(b.target)}
 	if b.path != "" {

@@ -15,7 +15,7 @@ var harmless = strings.Fields(`
 	NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE LS_COLORS EDITOR VISUAL PAGER MANPAGER LESS MANPATH LOCALE_ARCHIVE
 
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL EMAIL GIT_EDITOR GIT_PAGER
-	GH_HOST GH_REPO GH_PAGER GH_PROMPT_DISABLED GH_NO_UPDATE_NOTIFIER AWS_REGION AWS_DEFAULT_REGION
+	GH_HOST GH_REPO GH_PAGER GH_PROMPT_DISABLED GH_NO_UPDATE_NOTIFIER GITLAB_HOST GITLAB_URI GL_HOST AWS_REGION AWS_DEFAULT_REGION
 
 	CC CXX AR CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH
 	PKG_CONFIG_PATH CMAKE_PREFIX_PATH CUDA_HOME SOURCE_DATE_EPOCH
@@ -51,7 +51,7 @@ var (
 func Environ(env, pass []string) []string {
 	// The agent's own installation is read-only, so an update could only fail, after a question.
 	// glab reports its usage with a write, which would be a question after every command.
-	kept := map[string]string{"DISABLE_AUTOUPDATER": "1", "GLAB_SEND_TELEMETRY": "false"}
+	kept := map[string]string{"DISABLE_AUTOUPDATER": "1", "GLAB_SEND_TELEMETRY": "false", "GLAB_CHECK_UPDATE": "false"}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		if slices.Contains(pass, name) {

@@ -16,7 +16,7 @@ var secretsInHome = strings.Fields(`
 	.bash_history .zsh_history .bashrc .zshrc .profile .mozilla .docker/config.json .m2/settings.xml .gradle/gradle.properties
 	.cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d .cache/huggingface/token
 	.claude.json .claude/.credentials.json .claude/projects .codex/auth.json .codex/sessions .gemini/oauth_creds.json .gemini/tmp
-	.config/gh .config/gcloud .config/git .config/drawbar
+	.config/gh .config/glab-cli .config/doctl .config/containers/auth.json .config/gcloud .config/git .config/drawbar
 	.local/state/drawbar .local/share/keyrings .local/share/opencode`)
 
 // secretFile matches the names of files that hold credentials wherever they are.

@@ -6,6 +6,7 @@
 package login
 
 import (
+	"maps"
 	"net/http"
 
 	"drawbar/internal/discover/host"
@@ -47,9 +48,12 @@ type Supply struct {
 	Env   []string // NAME=value
 	Files []File
 	// Home holds whole files by their path in the sandbox's HOME, and Settings keys to lay over
-	// an agent's own file there. Both go when they are no longer supplied. `drawbar env` has neither.
+	// an agent's own file there. Both go when they are no longer supplied.
 	Home     map[string][]byte
 	Settings []host.Login
+	// Places gives `drawbar env`, whose client has its own HOME, the variables that lead to
+	// files of Home or their folders. It leaves out the other files, and Settings.
+	Places map[string]string
 }
 
 // A File is one that clients only read, and find by a variable.
@@ -63,10 +67,12 @@ type File struct {
 func (s *Supply) Add(other Supply) {
 	s.Env, s.Files = append(s.Env, other.Env...), append(s.Files, other.Files...)
 	s.Settings = append(s.Settings, other.Settings...)
-	for name, content := range other.Home {
-		if s.Home == nil {
-			s.Home = map[string][]byte{}
-		}
-		s.Home[name] = content
-	}
+	s.Home, s.Places = union(s.Home, other.Home), union(s.Places, other.Places)
+}
+
+func union[V any](first, second map[string]V) map[string]V {
+	both := map[string]V{}
+	maps.Copy(both, first)
+	maps.Copy(both, second)
+	return both
 }

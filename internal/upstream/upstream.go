@@ -18,9 +18,10 @@ import (
 
 // Options says how servers are reached. The zero value dials them directly.
 type Options struct {
-	ExtraCA   []*x509.Certificate
-	Trust     []Trust
-	ConnectTo []Reroute
+	ExtraCA      []*x509.Certificate
+	Trust        []Trust
+	ConnectTo    []Reroute
+	Certificates *Certificates // may be nil
 	// Proxy returns the company proxy for a URL, or nil for none.
 	Proxy   func(*url.URL) (*url.URL, error)
 	Network Network // the machine's own if nil
@@ -62,6 +63,7 @@ type poolKey struct {
 	dialAt  string
 	proxy   string
 	upgrade bool
+	client  *identity // a connection keeps the rights of its certificate
 }
 
 // New returns a client.
@@ -76,6 +78,7 @@ func New(options Options) *Client {
 // beyond reach, the error is a [*PrivateAddressError] and r's body is unread.
 func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.Response, error) {
 	key := poolKey{reach: reach, upgrade: r.Header.Get("Upgrade") != ""}
+	r, key.client = c.options.Certificates.redeem(r)
 	key.trust = slices.IndexFunc(c.options.Trust, func(t Trust) bool { return t.Host.Matches(target) })
 	var proxy *url.URL
 	if i := slices.IndexFunc(c.options.ConnectTo, func(r Reroute) bool { return r.From.Matches(target) }); i >= 0 {
@@ -106,6 +109,9 @@ func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
 	config, err := c.tlsConfig(key.trust)
 	if err != nil {
 		return nil, err
+	}
+	if key.client != nil {
+		config.GetClientCertificate = key.client.present
 	}
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)

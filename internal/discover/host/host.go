@@ -16,6 +16,8 @@ type Host struct {
 	Home string
 	// Project is the folder that the agent can write, if there is one. Nothing in it is trusted.
 	Project string
+	// Writable lists further folders that the agent can write, which count as the project.
+	Writable []string
 }
 
 // A Login is what to set in one of an agent's files so that it logs in with a decoy.
@@ -61,11 +63,11 @@ func (h Host) Path() []string {
 // InProject reports whether an agent could decide what is at path: whether it,
 // or a folder on the way to it, is in the project or is a link that leads there.
 func (h Host) InProject(path string) bool {
-	if h.Project == "" {
-		return false
-	}
 	path, err := filepath.Abs(path)
-	return err != nil || leadsInto(path, Resolve(h.Project), maxLinks)
+	reaches := func(folder string) bool {
+		return folder != "" && (err != nil || leadsInto(path, Resolve(folder), maxLinks))
+	}
+	return reaches(h.Project) || slices.ContainsFunc(h.Writable, reaches)
 }
 
 const maxLinks = 40 // as in Linux

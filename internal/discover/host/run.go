@@ -18,22 +18,13 @@ const runLimit = 10 * time.Second
 // The tool runs on the host, so neither it, nor its working folder, nor any path
 // in its environment is in the project. The error wraps [exec.ErrNotFound] if there is no such tool.
 func (h Host) Run(env []string, name string, args ...string) ([]byte, error) {
-	dirs := slices.DeleteFunc(h.Path(), h.InProject)
-	found := slices.IndexFunc(dirs, func(dir string) bool {
-		return IsProgram(filepath.Join(dir, name)) && !h.InProject(filepath.Join(dir, name))
-	})
-	if found < 0 {
-		return nil, fmt.Errorf("run %s: %w", name, exec.ErrNotFound)
-	}
-
 	ctx, cancel := context.WithTimeout(context.Background(), runLimit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(dirs[found], name), args...)
-	cmd.Dir = "/" // tools look for settings in every folder above their own
-	cmd.WaitDelay = time.Second
-	cmd.Env = slices.Concat(slices.DeleteFunc(slices.Clone(h.Env), h.namesProject),
-		[]string{"HOME=" + h.Dir("", ""), "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))}, env)
-	output, err := cmd.Output()
+	cmd, err := h.command(ctx, env, name, args...)
+	var output []byte
+	if err == nil {
+		output, err = cmd.Output()
+	}
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 		cause, _, _ := strings.Cut(string(failed.Stderr), "\n")
 		err = fmt.Errorf("%w: %s", err, cause)
@@ -42,6 +33,28 @@ func (h Host) Run(env []string, name string, args ...string) ([]byte, error) {
 		return nil, fmt.Errorf("run %s: %w", name, err)
 	}
 	return output, nil
+}
+
+// command finds name on PATH, unless it is an absolute path.
+func (h Host) command(ctx context.Context, env []string, name string, args ...string) (*exec.Cmd, error) {
+	dirs := slices.DeleteFunc(h.Path(), h.InProject)
+	candidates := []string{name}
+	if !filepath.IsAbs(name) {
+		candidates = nil
+		for _, dir := range dirs {
+			candidates = append(candidates, filepath.Join(dir, name))
+		}
+	}
+	found := slices.IndexFunc(candidates, func(path string) bool { return IsProgram(path) && !h.InProject(path) })
+	if found < 0 {
+		return nil, exec.ErrNotFound
+	}
+	cmd := exec.CommandContext(ctx, candidates[found], args...)
+	cmd.Dir = "/" // tools look for settings in every folder above their own
+	cmd.WaitDelay = time.Second
+	cmd.Env = slices.Concat(slices.DeleteFunc(slices.Clone(h.Env), h.namesProject),
+		[]string{"HOME=" + h.Dir("", ""), "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))}, env)
+	return cmd, nil
 }
 
 // namesProject catches the likes of NODE_OPTIONS=--require=PATH and VIRTUAL_ENV.
