@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
+
+	"drawbar/internal/flow"
 )
 
 // history returns a request of 200 turns and about 1 MB of source code.
@@ -46,6 +49,35 @@ func BenchmarkRead(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			copy(body[end:], fmt.Sprintf("%010d", i))
 			mustRead(b, reader, r)
+		}
+	})
+}
+
+// BenchmarkEdit has a hundred tools and a hundred secrets, and has seen the history before.
+func BenchmarkEdit(b *testing.B) {
+	body, edits := []byte(`{"tools":[`), flow.Edits{Remove: []string{"tool50"}}
+	for i := range 100 {
+		body = fmt.Appendf(body, `{"name":"tool%d","description":"%s","input_schema":{"type":"object"}},`, i, strings.Repeat("Does a job. ", 80))
+		edits.InCalls = append(edits.InCalls, flow.Swap{From: fmt.Sprintf("part%d.go", i), To: "hidden"})
+	}
+	r := post(b, messagesURL, "")
+	r.Body = held(slices.Concat(body[:len(body)-1], []byte("],"), history()[1:]))
+	turn := mustRead(b, newReader(), r)
+	b.Run("offers", func(b *testing.B) {
+		for b.Loop() {
+			turn.Offers()
+		}
+	})
+	b.Run("offered", func(b *testing.B) {
+		for b.Loop() {
+			turn.Offered("absent")
+		}
+	})
+	b.Run("remove and swap", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := turn.Edit(edits); err != nil {
+				b.Fatal(err)
+			}
 		}
 	})
 }

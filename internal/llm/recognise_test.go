@@ -137,6 +137,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		{post(t, messagesURL, ``), "cut short"},
 		{post(t, converseURL, `{"messages":[{"role":"user","content":"a"}]}`), "wrong JSON type"},
 		{post(t, "https://any.example/model/anthropic.m/invoke", `{not json`), "where a key should be"},
+		{post(t, geminiURL, `{"tools":[[1]]}`), "a tool is missing or of the wrong JSON type"},
 		{post(t, messagesURL, `[]`), "UTF-8 object"},
 		{post(t, elsewhere, "\xff\xfe{\x00}\x00"), "UTF-8 object"},
 		{post(t, elsewhere, `{not json`), "where a key should be"},

@@ -87,8 +87,8 @@ func TestAForgedMarkerCannotFinishASentenceUnseen(t *testing.T) {
 	}
 }
 
-// checkReplace replaces a random set of spans.
-func checkReplace(t *testing.T, random *rand.Rand, body []byte, turn flow.Turn) []byte {
+// checkEdit makes a random set of edits.
+func checkEdit(t *testing.T, random *rand.Rand, body []byte, turn flow.Turn) []byte {
 	if same, err := turn.Edit(flow.Edits{}); err != nil || !bytes.Equal(same, body) {
 		t.Fatalf("replacing nothing gave %v:\n%s", err, same)
 	}
@@ -98,19 +98,26 @@ func checkReplace(t *testing.T, random *rand.Rand, body []byte, turn flow.Turn) 
 			texts[i] = fragments[random.IntN(len(fragments))] + "\x00\xff"
 		}
 	}
-	edited, err := turn.Edit(flow.Edits{Texts: texts})
-	if again, _ := turn.Edit(flow.Edits{Texts: texts}); err != nil || !bytes.Equal(edited, again) || !json.Valid(bytes.TrimPrefix(edited, []byte("\ufeff"))) {
-		t.Fatalf("Edit(%v): %v; want the same valid JSON each time:\n%s", texts, err, edited)
+	edits := everywhere(turn, flow.Swap{From: "POISON", To: `"\`}, flow.Swap{From: `\`, To: "/"}, flow.Swap{From: `"`, To: "'"})
+	edits.Texts = texts
+	for _, o := range turn.Offers() {
+		if !o.Fixed && random.IntN(3) == 0 {
+			edits.Remove = append(edits.Remove, o.Name)
+		}
+	}
+	edited, err := turn.Edit(edits)
+	if again, _ := turn.Edit(edits); err != nil || !bytes.Equal(edited, again) || !json.Valid(bytes.TrimPrefix(edited, []byte("\ufeff"))) {
+		t.Fatalf("Edit(%v): %v; want the same valid JSON each time:\n%s", edits, err, edited)
 	}
 	return edited
 }
 
-func TestReplacingAnySpansLeavesARequest(t *testing.T) {
+func TestAnyEditsLeaveARequest(t *testing.T) {
 	random, reader := rand.New(rand.NewPCG(3, 4)), newReader()
 	for _, e := range examples(t) {
 		turn := mustRead(t, reader, e.request(t, e.body()))
 		for range 50 {
-			mustRead(t, reader, e.request(t, checkReplace(t, random, e.body(), turn)))
+			mustRead(t, reader, e.request(t, checkEdit(t, random, e.body(), turn)))
 		}
 	}
 }
@@ -124,7 +131,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, body []byte) {
 		if turn, _ := reader.Read(all[int(which)%len(all)].request(t, body)); turn != nil {
 			listing(t, turn)
-			checkReplace(t, rand.New(rand.NewPCG(uint64(which), 0)), body, turn)
+			checkEdit(t, rand.New(rand.NewPCG(uint64(which), 0)), body, turn)
 		}
 	})
 }

@@ -34,8 +34,14 @@ type example struct {
 	*txtar.Archive
 }
 
+const spanExamples = "testdata/*.txtar"
+
 func examples(t testing.TB) []example {
-	paths, _ := filepath.Glob("testdata/*.txtar")
+	return append(examplesIn(t, spanExamples), examplesIn(t, offerExamples)...)
+}
+
+func examplesIn(t testing.TB, pattern string) []example {
+	paths, _ := filepath.Glob(pattern)
 	if len(paths) == 0 {
 		t.Fatal("no examples")
 	}
@@ -116,7 +122,7 @@ func withhold(t testing.TB, turn flow.Turn, word string) []byte {
 
 func TestExamples(t *testing.T) {
 	reader := newReader()
-	for _, e := range examples(t) {
+	for _, e := range examplesIn(t, spanExamples) {
 		t.Run(filepath.Base(e.path), func(t *testing.T) {
 			turn := mustRead(t, reader, e.request(t, e.body()))
 			edited := withhold(t, turn, "POISON")

@@ -34,6 +34,9 @@ var builtIn = map[string]flow.Offer{
 }
 
 func readTools(it *llm.Item, tools *wire.Value) {
+	if !it.Expect(tools, "a tool", wire.Object) {
+		return
+	}
 	for _, declaration := range list(tools.Get("functiondeclarations")) {
 		name := declaration.Get("name").Text()
 		it.Tool(name, declaration, toolParts...)

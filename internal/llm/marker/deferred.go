@@ -33,10 +33,12 @@ func (s Section) Deferred(text string) (names []Deferred) {
 			return nil
 		}
 		entry = claudeDeferred
-		list, _, _ = strings.Cut(list, "\n\n")
 	}
 	at := len(heading)
 	for line := range strings.SplitSeq(list, "\n") {
+		if line == "" && entry == claudeDeferred {
+			break
+		}
 		if match := entry.FindStringSubmatch(line); match != nil {
 			names = append(names, Deferred{match[1], entry == codexDeferred, at, at + 1 + len(line)})
 		}

@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"slices"
-	"sort"
-)
+import "sort"
 
 // A Tree takes values out of a valid JSON object, commas and all. It reads only
 // the parts that are visited.
@@ -22,6 +19,7 @@ type Node struct {
 	start    int // of the key, if it has one
 	value    Range
 	children []*Node
+	members  map[string]*Node
 	lost     int
 	set, add string
 
@@ -87,13 +85,13 @@ func (n *Node) changes(all []Change) []Change {
 }
 
 func (n *Node) setMembers(members []Member) {
-	n.opened = true
+	n.opened, n.members = true, make(map[string]*Node, len(members))
 	for _, m := range members {
 		child := &Node{Name: m.Name, Parent: n, tree: n.tree, start: m.Start, value: m.Value}
 		if m.Kind == Array {
 			child.setElements(m.Elements)
 		}
-		n.children = append(n.children, child)
+		n.children, n.members[m.Name] = append(n.children, child), child
 	}
 }
 
@@ -131,8 +129,11 @@ func (n *Node) Children() []*Node {
 
 // Get returns the member with the given folded name, unless it is dropped.
 func (n *Node) Get(name string) *Node {
-	if i := slices.IndexFunc(n.Children(), func(c *Node) bool { return c.Name == name && !c.dropped }); i >= 0 {
-		return n.children[i]
+	if len(n.Children()) == 0 {
+		return nil
+	}
+	if member := n.members[name]; member != nil && !member.dropped {
+		return member
 	}
 	return nil
 }
@@ -146,7 +147,10 @@ func (n *Node) Raw() string {
 }
 
 // Is reports whether n is the given string.
-func (n *Node) Is(text string) bool { return Unescape([]byte(n.Raw())) == `"`+text+`"` }
+func (n *Node) Is(text string) bool {
+	const longest = len(`\u0000`)
+	return n != nil && n.value.End-n.value.Start <= longest*len(text)+2 && Unescape(n.value.Of(n.tree.data)) == `"`+text+`"`
+}
 
 // Dropped reports whether n itself has been taken out.
 func (n *Node) Dropped() bool { return n.dropped }
