@@ -48,7 +48,7 @@ func (a *app) scanner(ctx context.Context) (*tiers.Detector, error) {
 }
 
 // openDetector opens a run's detectors, which report to its record.
-func (a *app) openDetector(f *firewall) *tiers.Detector {
+func (a *app) openDetector(f *firewall, hideSecrets func(string) string) *tiers.Detector {
 	options := a.detectorOptions(f.install, f.models())
 	options.Trusted = f.trusted
 	options.Lenient = func() bool { return f.gate.Rules().OnDetection == policy.DetectLog }
@@ -57,7 +57,7 @@ func (a *app) openDetector(f *firewall) *tiers.Detector {
 	}
 	options.Exposed = f.exposed
 	options.Debug = func(line string) { f.recorder.Record(0, trace.Notice{Topic: "debug", Message: line}) }
-	options.Judge.Mask = f.vault.MaskText
+	options.Judge.Mask = hideSecrets
 	options.Judge.Used = func(usage judge.Usage) {
 		endpoint, _ := url.Parse(options.Judge.URL) // the settings have checked it
 		f.recorder.Record(0, trace.RequestDone{

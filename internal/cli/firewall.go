@@ -45,9 +45,9 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	}
 	f := &firewall{install: in}
 	f.recorder = &recorder{store: store, runID: trace.NewRunID(time.Now()), watch: options.watch, mask: in.vault.MaskText}
-	broker := consent.NewBroker(f.recorder.runID, options.screen)
-	f.detector = a.openDetector(f)
+	broker := consent.NewBroker(f.recorder.runID, f.recorder.recording(options.screen))
 	gateOptions := in.gateOptions()
+	f.detector = a.openDetector(f, func(text string) string { return in.vault.MaskText(gateOptions.Redactor.Hide(text)) })
 	gateOptions.Consent, gateOptions.Recorder, gateOptions.Detector = broker, f.recorder, f.detector
 	f.gate = gate.New(gateOptions, in.gateSettings())
 	if f.stopApprovals, err = broker.Listen(in.dirs.State, f.gate); err != nil {
@@ -85,5 +85,6 @@ func (f *firewall) stop(status int) error {
 // announce is the screen of a run that has no terminal of its own.
 func (a *app) announce(_ context.Context, prompt flow.Prompt) flow.Answer {
 	a.say("drawbar: ", "waiting for an answer\n"+terminal.Describe(prompt)+howToAnswer(prompt))
+	a.announceToPrograms(prompt)
 	return flow.NoAnswer
 }

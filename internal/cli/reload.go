@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -62,6 +63,9 @@ func needRestart(old, edited *config.Settings) (names []string) {
 	}
 	if !reflect.DeepEqual(old.Detect, edited.Detect) {
 		names = append(names, "the model and the judge")
+	}
+	if fmt.Sprint(old.Redact.Patterns) != fmt.Sprint(edited.Redact.Patterns) {
+		names = append(names, "redact.patterns")
 	}
 	return names
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbar/internal/gate"
 	"drawbar/internal/protect"
 	"drawbar/internal/trace"
 )
@@ -15,6 +16,7 @@ import (
 type job struct {
 	args           []string
 	workspace, dir string
+	plan           string // the file of --plan
 	publish        []uint16
 	hostPorts      []uint16
 	readOnly       []string // host paths that it needs, besides its toolchains
@@ -23,11 +25,12 @@ type job struct {
 
 func (a *app) runCommand() *cobra.Command {
 	var publish, hostPorts ports
+	var plan string
 	command := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Run a command in a sandbox whose only way out is the proxy",
 		Long: "Run a command in a sandbox whose only way out is the proxy.\n\n" +
-			"The exit status is the command's; 77 in place of 0 if its last request to a model was refused;\n125 if Drawbar could not start it,\n126 if it is not executable, and 127 if it was not found.",
+			"The exit status is the command's; 77 in place of 0 if a refusal ended the agent's turn;\n125 if Drawbar could not start it,\n126 if it is not executable, and 127 if it was not found.",
 		Example: "  drawbar run -- claude\n  drawbar run --publish 3000 --host-port 5432 -- codex",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -37,19 +40,23 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return &exit{exitNotStarted, err}
 			}
-			status, err := a.run(job{args: args, workspace: workspace, dir: dir, publish: publish, hostPorts: hostPorts})
+			status, err := a.run(job{args: args, workspace: workspace, dir: dir, plan: plan, publish: publish, hostPorts: hostPorts})
 			return &exit{status, err}
 		},
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().Var(&publish, "publish", "let this machine reach `PORT` in the sandbox (may be repeated)")
 	command.Flags().Var(&hostPorts, "host-port", "let the sandbox reach this machine's `PORT`, uninspected (may be repeated)")
+	planFlag(command, &plan)
 	return command
 }
 
 // run returns the status to exit with, and any error to print first.
 func (a *app) run(j job) (int, error) {
 	in, err := a.openInstall(j.workspace)
+	if err == nil {
+		in.dir, err = j.dir, in.followPlan(j.plan)
+	}
 	if err != nil {
 		return exitNotStarted, err
 	}
@@ -59,9 +66,10 @@ func (a *app) run(j job) (int, error) {
 	}
 
 	var summary trace.Summary
-	var modelRefused atomic.Bool // the latest request to a model
+	var lastRefused, anyStopped atomic.Bool // of the requests to a model
 	session := &session{app: a}
-	f, err := a.startFirewall(in, firewallOptions{
+	var f *firewall
+	f, err = a.startFirewall(in, firewallOptions{
 		started: trace.RunStarted{Mode: "run", Command: j.args, Workspace: j.workspace},
 		screen:  session.ask,
 		watch: func(event trace.Event) {
@@ -73,7 +81,10 @@ func (a *app) run(j job) (int, error) {
 			}
 			summary.Add(event)
 			if done, ok := event.Payload.(trace.RequestDone); ok && done.ModelAPI != "" {
-				modelRefused.Store(done.Refused)
+				lastRefused.Store(done.Refused || done.Stopped)
+				anyStopped.CompareAndSwap(false, done.Stopped)
+			} else if notice, ok := event.Payload.(trace.Notice); ok && notice.Topic == gate.TopicTheft {
+				go session.tell(f.running, "Credential theft stopped", notice.Message)
 			}
 		},
 	})
@@ -81,7 +92,8 @@ func (a *app) run(j job) (int, error) {
 		return exitNotStarted, err
 	}
 	status, err := session.run(f, j, plan)
-	if status == 0 && modelRefused.Load() {
+	// A person at the terminal has seen an earlier refusal and gone on. A script has not.
+	if status == 0 && (lastRefused.Load() || anyStopped.Load() && !session.interactive) {
 		status = exitRefused
 	}
 	changes := f.recordChanges(plan)

@@ -21,24 +21,28 @@ import (
 const defaultListen = "127.0.0.1:8877"
 
 func (a *app) serveCommand() *cobra.Command {
-	var listen string
+	var listen, plan string
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the proxy alone, for an agent in a VM or a container",
 		Long: "Run the proxy alone, for an agent in a VM or a container.\n\n" +
 			"`drawbar env` prints what its clients need. Beyond loopback they must give a token,\nwhich is made on first use. `drawbar approvals` answers its questions.",
 		Args: cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) error { return a.serve(c, listen) },
+		RunE: func(c *cobra.Command, _ []string) error { return a.serve(c, listen, plan) },
 	}
 	command.Flags().StringVar(&listen, "listen", defaultListen, "listen on `ADDR`")
+	planFlag(command, &plan)
 	return command
 }
 
-func (a *app) serve(c *cobra.Command, listen string) error {
+func (a *app) serve(c *cobra.Command, listen, plan string) error {
 	ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	in, err := a.openInstall("")
 	if err != nil {
+		return err
+	}
+	if err := in.followPlan(plan); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", listen)

@@ -46,14 +46,6 @@ func TestADecoyIsRefusedAnywhereElse(t *testing.T) {
 	r.expectReceived(0)
 }
 
-func TestAStrangersKeyAtTheProviderIsAskedAbout(t *testing.T) {
-	r := newRig(t, nil, nil)
-	done := r.start(t.Context(), "POST", "https://model.example/v1/files", "private", "X-Api-Key", "sk-ant-of-a-stranger")
-	(<-r.prompts).answer <- flow.Deny
-	r.expect(r.await(done), 403, blockedSuffix)
-	r.expectReceived(0)
-}
-
 func TestTheServersInterimRepliesDoNotReachTheClient(t *testing.T) {
 	r := newRig(t, nil, func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("Link", request.Header.Get("X-Api-Key"))

@@ -2,6 +2,7 @@
 //
 //	inspect -> decide -> consent -> trace -> edits -> credentials -> upstream
 //
+// Each tool call in a model's reply takes the first four steps again, on its way back.
 // Inspectors describe, policy decides, and only the gate acts.
 package gate
 
@@ -15,13 +16,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/provenance"
+	"drawbar/internal/redact"
 	"drawbar/internal/trace"
 	"drawbar/internal/upstream"
 	"drawbar/internal/vault"
 )
+
+const maxModels = 64
 
 // Settings is the part of a gate that can be replaced while it runs.
 type Settings struct {
@@ -29,6 +36,9 @@ type Settings struct {
 	Surfaces       []flow.Surface // those that are scanned
 	ConsentTimeout time.Duration
 	Upstream       Upstream
+	Redact         bool
+	DefuseOutput   bool
+	Quarantine     Quarantine
 }
 
 // Options is everything else that a gate works with.
@@ -37,7 +47,10 @@ type Options struct {
 
 	Services []flow.Service
 	Models   flow.ModelReader
+	Replies  flow.ReplyOpener
 	Detector flow.Detector
+	Redactor *redact.Redactor
+	Marks    Marks
 	// Trusted is asked again about flagged text on each turn, so that a person can free a stuck conversation.
 	Trusted func(text string) bool
 	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
@@ -77,6 +90,14 @@ type Gate struct {
 	requests atomic.Uint64
 	inFlight atomic.Int64
 
+	leads          leads
+	conversations  conversations
+	taint          atomic.Uint32 // the labels in the state, to be read without its lock
+	fetched        atomic.Uint32 // the labels of what no command's result has shown yet
+	promptsDropped atomic.Uint64
+	hasModel       atomic.Bool
+	models         *lru.Cache[flow.Target, bool]
+
 	open   context.Context // done once the gate is closed
 	close  context.CancelFunc
 	asking sync.WaitGroup
@@ -84,7 +105,9 @@ type Gate struct {
 
 // New returns a gate with no grants.
 func New(options Options, settings Settings) *Gate {
-	g := &Gate{Options: options, scans: newScans()}
+	g := &Gate{Options: options, scans: newScans(), leads: leads{provenance.New(), provenance.New()}}
+	g.conversations.ids = map[string]bool{}
+	g.models, _ = lru.New[flow.Target, bool](maxModels) // fails only for a size below 1
 	g.open, g.close = context.WithCancel(context.Background())
 	g.settings.Store(&settings)
 	return g
@@ -105,11 +128,13 @@ type exchange struct {
 	ctx      context.Context // done when the client has gone
 	http     *http.Request
 	request  *flow.Request
-	spool    *body.Spool
-	settings *Settings // under which it was inspected; decisions take the current rules
+	spool    *body.Spool // nil for a tool call in a reply
+	settings *Settings   // under which it was inspected; decisions take the current rules
 
 	service  flow.Service // nil if there is none
 	turn     flow.Turn    // nil unless the request is to a model
+	edits    flow.Edits
+	reply    *guardedReply
 	facts    flow.Facts
 	once     policy.Once
 	answer   flow.Answer // the last that a person gave
@@ -165,8 +190,7 @@ func (g *Gate) begin(r *http.Request) (*exchange, error) {
 }
 
 func (g *Gate) pass(x *exchange) *http.Response {
-	g.inspect(x)
-	g.probe(x)
+	g.study(x)
 	for {
 		decision := g.settle(x)
 		if decision.Outcome != policy.Allow {
@@ -175,8 +199,7 @@ func (g *Gate) pass(x *exchange) *http.Response {
 		// New rules may name a service or a scan that the facts know nothing of.
 		if current := g.settings.Load(); current != x.settings {
 			x.settings = current
-			g.inspect(x)
-			g.probe(x)
+			g.study(x)
 			continue
 		}
 		if err := g.recordPass(x, decision); err != nil {
@@ -196,6 +219,17 @@ func (g *Gate) pass(x *exchange) *http.Response {
 		}
 		return reply
 	}
+}
+
+// study finds out all that a decision on the request needs.
+func (g *Gate) study(x *exchange) {
+	if g.inspect(x); x.turn != nil {
+		g.absorb(x)
+		if x.settings.Rules.OnDetection != policy.DetectLog {
+			x.facts.Findings = g.scanNow(x)
+		}
+	}
+	g.probe(x)
 }
 
 // learnAddress reports whether err has shown, for the first time, that the target

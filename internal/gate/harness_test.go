@@ -21,8 +21,11 @@ import (
 	"drawbar/internal/llm"
 	"drawbar/internal/llm/anthropic"
 	"drawbar/internal/llm/openai"
+	"drawbar/internal/marks"
 	"drawbar/internal/policy"
 	"drawbar/internal/proxy"
+	"drawbar/internal/redact"
+	replies "drawbar/internal/reply"
 	"drawbar/internal/service/kube"
 	"drawbar/internal/trace"
 	"drawbar/internal/upstream"
@@ -37,7 +40,7 @@ const (
 
 // A rig is a client, the real proxy and gate, and a fake internet.
 type rig struct {
-	*testing.T
+	testing.TB
 	setup    setup
 	gate     *gate.Gate
 	internet *fakenet.Internet
@@ -69,19 +72,22 @@ type prompt struct {
 }
 
 // newRig serves reply, or else "ok", on every host.
-func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
+func newRig(t testing.TB, adjust func(*setup), reply http.HandlerFunc) *rig {
 	t.Helper()
-	r := &rig{T: t, prompts: make(chan prompt, 100), onDiskWhen: -1}
+	r := &rig{TB: t, prompts: make(chan prompt, 100), onDiskWhen: -1}
 	r.internet = fakenet.New(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		content, _ := io.ReadAll(request.Body)
 		r.mu.Lock()
 		r.received = append(r.received, received{request, string(content)})
 		r.mu.Unlock()
-		if reply == nil {
+		switch {
+		case reply != nil:
+			reply(w, request)
+		case request.URL.Path == "/v1/messages":
+			modelSays(w, `{"type":"text","text":"ok"}`)
+		default:
 			_, _ = io.WriteString(w, "ok")
-			return
 		}
-		reply(w, request)
 	}))
 	keys, err := vault.Open(t.TempDir(), []vault.Credential{
 		{Name: "ANTHROPIC_API_KEY", Secret: vault.NewSecret(realKey), Hosts: flow.Hosts{{Host: "model.example"}}},
@@ -95,7 +101,7 @@ func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
 			OnDetection: policy.DetectLog, Allow: flow.Hosts{{Host: "docs.example"}, {Host: "corp.example", Wildcard: true}},
 			Endpoints: []policy.Endpoint{{Host: flow.HostPattern{Host: "kube.example"}, Service: "kubernetes"}},
 		},
-		Surfaces: []flow.Surface{flow.ToolResult, flow.Rules}, ConsentTimeout: time.Minute,
+		Surfaces: []flow.Surface{flow.ToolResult, flow.Rules}, ConsentTimeout: time.Minute, Redact: true, DefuseOutput: true,
 		Upstream: upstream.New(upstream.Options{Network: r.internet, ExtraCA: []*x509.Certificate{r.internet.Root}}),
 	}
 	r.setup.Options = gate.Options{
@@ -106,6 +112,7 @@ func newRig(t *testing.T, adjust func(*setup), reply http.HandlerFunc) *rig {
 		},
 		Registry: func(context.Context, *flow.Request) bool { return false },
 		Consent:  r, Recorder: r, Vault: keys, Now: time.Now,
+		Replies: replies.Open, Marks: marks.Open(t.TempDir(), ""), Redactor: redact.New([]byte("key"), nil, keys.IsDecoy, keys.SecretsIn),
 	}
 	if adjust != nil {
 		adjust(&r.setup)

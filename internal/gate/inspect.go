@@ -12,7 +12,7 @@ import (
 func (g *Gate) inspect(x *exchange) {
 	r := x.request
 	x.service, x.turn = nil, nil
-	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.Vault.MaskText(r.Line()), Credentials: g.Vault.Inspect(r)}
+	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.Vault.MaskText(r.Line())}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
 	g.inspectAs(x, candidates)
@@ -27,17 +27,12 @@ func (g *Gate) inspect(x *exchange) {
 		x.facts.Standing = flow.RegistryRead
 	}
 
-	if len(x.settings.Surfaces) == 0 {
-		return
-	}
 	turn, err := g.Models.Read(r)
-	if x.facts.Unread = err; err != nil || turn == nil {
-		return
+	if x.facts.Unread = err; err == nil && turn != nil {
+		x.turn, x.facts.ModelAPI = turn, turn.API()
 	}
-	x.turn, x.facts.ModelAPI = turn, turn.API()
-	if x.settings.Rules.OnDetection != policy.DetectLog {
-		x.facts.Findings = g.scanNow(x)
-	}
+	g.inspectFlow(x)
+	g.inspectCredentials(x)
 }
 
 // masked hides any real credential that the agent has come by, as in the project's .env.

@@ -26,7 +26,7 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 
 	var allowed []trace.Decision
 	for _, need := range x.approved {
-		if need.Cause == policy.Network {
+		if need.Cause == policy.Network || need.Cause == policy.Flow || need.Cause == policy.Tool && x.answer != flow.Deny {
 			event := x.decision(trace.Allow, need.Cause, "approved")
 			event.Operation, _, _ = strings.Cut(x.facts.Line, "?")
 			allowed = append(allowed, event)
@@ -36,12 +36,7 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 			allowed = append(allowed, event)
 		}
 	}
-	code := "mode"
-	if x.answer != flow.NoAnswer || len(decision.AllowedOnce) > 0 {
-		code = "approved"
-	} else if decision.Granted {
-		code = "granted"
-	}
+	code := approvalCode(x, decision)
 	for _, op := range x.facts.Operations {
 		if op.Effect != flow.Read {
 			event := x.decision(trace.Allow, policy.Guardrail, code)
@@ -59,25 +54,39 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	return nil
 }
 
+func approvalCode(x *exchange, decision policy.Decision) string {
+	switch {
+	case x.answer != flow.NoAnswer || len(decision.AllowedOnce) > 0:
+		return "approved"
+	case decision.Granted:
+		return "granted"
+	}
+	return "mode"
+}
+
 func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
+	defer g.countRefusals(x, reasons)
 	for _, reason := range reasons {
 		if reason.Routine() {
 			continue
 		}
 		event := x.decision(trace.Deny, reason.Cause, reason.Code)
-		event.Message, event.Hint, event.Source = reason.Message, reason.Hint, reason.Span.Source
+		event.Message, event.Hint, event.Source = g.hide(reason.Message), reason.Hint, reason.Span.Source
 		if reason.Cause == policy.Guardrail {
 			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
+		} else if reason.Cause == policy.Tool || reason.Cause == policy.Flow {
+			event.Operation = reason.Subject
 		}
 		g.Recorder.Record(x.id, event)
 	}
 }
 
 func (x *exchange) decision(outcome trace.Outcome, cause policy.Cause, code string) trace.Decision {
-	return trace.Decision{
-		Outcome: outcome, Cause: trace.Cause(cause), Reason: code,
-		Host: x.request.Target.String(), Service: x.facts.Service, Asked: x.asked, Answer: x.answer,
+	event := trace.Decision{Outcome: outcome, Cause: trace.Cause(cause), Reason: code, Service: x.facts.Service, Asked: x.asked, Answer: x.answer}
+	if x.spool != nil {
+		event.Host = x.request.Target.String()
 	}
+	return event
 }
 
 // finish ends the exchange with its one summary.
@@ -109,6 +118,10 @@ func (g *Gate) recordAtClose(x *exchange, reply *http.Response) {
 		done := trace.RequestDone{Status: reply.StatusCode, Received: m.received.Load()}
 		if err := m.broke.Load(); err != nil && x.ctx.Err() == nil {
 			done.Error = g.Vault.MaskText((*err).Error())
+		}
+		if x.reply != nil {
+			usage := x.reply.units.Usage()
+			done.InputTokens, done.OutputTokens, done.Stopped = usage.Input, usage.Output, x.reply.stopped
 		}
 		g.finish(x, done)
 	})

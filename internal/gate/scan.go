@@ -20,7 +20,7 @@ type sighting struct {
 }
 
 func (g *Gate) sight(x *exchange, span flow.Span) sighting {
-	id := spanID{span.Surface, span.Source, span.Digest, slices.Contains(x.settings.Surfaces, span.Surface)}
+	id := spanID{span.Surface, span.Source, span.Tool, span.Typed, span.Digest, slices.Contains(x.settings.Surfaces, span.Surface)}
 	return sighting{span: span, id: id, scan: g.scans.of(id), request: x.id, host: x.request.Target}
 }
 
@@ -36,7 +36,7 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 		if !seen.scan.verdict.Flagged() && !errors.Is(seen.scan.err, flow.ErrTooLarge) {
 			g.scans.forget(seen.id) // or one passing failure would stick the conversation for good
 		}
-		span.Source = g.Vault.MaskText(span.Source)
+		span.Source = g.hide(span.Source)
 		findings = append(findings, flow.Finding{Index: i, Span: span, Verdict: seen.scan.verdict, Unread: seen.scan.err})
 	}
 	return findings
@@ -72,14 +72,18 @@ func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding) {
 }
 
 func (g *Gate) noteSpan(seen sighting, text string, suspends bool) {
-	span, source := seen.span, g.Vault.MaskText(seen.span.Source)
+	span, source := seen.span, g.hide(seen.span.Source)
 	g.Recorder.Record(seen.request, trace.SpanRead{
 		Surface: span.Surface, Source: source, Call: span.Call, Digest: span.Digest.String(), Size: len(text),
 	})
-	if !suspends {
+	if g.judge(seen, func() string { return text }); !seen.scan.failed() {
 		return
 	}
-	if g.judge(seen, func() string { return text }); seen.scan.failed() {
+	if !span.Typed && !g.Trusted(text) {
+		g.leads.all.Read(source, flow.Untrusted, g.hide(text))
+		g.learn(seen.request, flow.Untrusted, source)
+	}
+	if suspends {
 		g.update(func(state *policy.State) { state.Hit(source) })
 	}
 }
@@ -91,7 +95,7 @@ func (g *Gate) judge(seen sighting, text func() string) {
 		if seen.id.scanned {
 			g.detect(s, span.Surface, text)
 		}
-		span.Source = g.Vault.MaskText(span.Source)
+		span.Source = g.hide(span.Source)
 		if len(s.verdict.Signals) > 0 && g.scans.firstReport(reportID{digest: span.Digest, flagged: s.verdict.Flagged()}) {
 			g.Recorder.Record(seen.request, trace.NewFinding(span, s.verdict, seen.host.String()))
 		}
@@ -110,6 +114,6 @@ func (g *Gate) detect(s *scan, surface flow.Surface, text func() string) {
 	s.verdict, s.err = g.Detector.Scan(surface, text())
 	for i := range s.verdict.Signals {
 		signal := &s.verdict.Signals[i]
-		signal.Passage, signal.Decoded = g.Vault.MaskText(signal.Passage), g.Vault.MaskText(signal.Decoded)
+		signal.Passage, signal.Decoded = g.hide(signal.Passage), g.hide(signal.Decoded)
 	}
 }

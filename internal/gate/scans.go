@@ -31,6 +31,8 @@ type scans struct {
 type spanID struct {
 	surface flow.Surface
 	source  string
+	tool    string
+	typed   bool
 	digest  flow.Digest
 	scanned bool // the settings can change that
 }
@@ -48,6 +50,7 @@ type scan struct {
 	err     error
 
 	sent, withheld atomic.Bool // whether that has been recorded
+	reading        reading
 }
 
 func (s *scan) failed() bool { return s.err != nil || s.verdict.Flagged() }

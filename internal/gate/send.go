@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptrace"
@@ -19,9 +20,9 @@ var errNotAllowed = errors.New("the host is not allowed")
 // send forwards the client's request as decided, and returns the reply for the client.
 func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, error) {
 	out := x.http.WithContext(untraced{x.ctx})
-	switch {
-	case len(decision.Withhold) > 0:
-		if err := withhold(x, out, decision.Withhold); err != nil {
+	switch x.addEdits(decision); {
+	case !x.edits.Empty():
+		if err := x.edit(out); err != nil {
 			return nil, err
 		}
 	case out.ContentLength != 0:
@@ -41,6 +42,13 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	}
 	if len(decision.Withhold) > 0 {
 		g.explainRejection(x, reply, decision.Withhold)
+	}
+	g.learnReply(x, reply)
+	if x.turn != nil {
+		if err := g.guardReply(x, reply); err != nil {
+			_ = reply.Body.Close()
+			return nil, fmt.Errorf("the model's reply cannot be inspected: %w", err)
+		}
 	}
 	g.recordAtClose(x, reply)
 	return reply, nil

@@ -51,14 +51,20 @@ func (g *Gate) decide(facts *flow.Facts, once *policy.Once) policy.Decision {
 // settle returns a decision that asks nothing.
 func (g *Gate) settle(x *exchange) policy.Decision {
 	decision := g.decide(&x.facts, &x.once)
-	if decision.Outcome != policy.Ask && !decision.Granted && len(decision.AllowedOnce) == 0 {
+	final := decision.Outcome == policy.Deny ||
+		decision.Outcome == policy.Allow && !decision.Granted && !decision.Provisional && len(decision.AllowedOnce) == 0
+	if final && x.facts.Call == nil {
 		return decision
 	}
 	if decision.Outcome == policy.Ask || len(decision.AllowedOnce) > 0 {
 		x.identify()
 	}
-	// A verdict that is still out may suspend the yes, or belong in the question.
-	g.scans.wait(x.ctx)
+	if decision.Provisional && x.turn != nil && x.settings.Rules.OnDetection == policy.DetectLog {
+		g.noteSpans(x, nil) // the provider may act on this very request's text
+	}
+	if !final { // a verdict that is still out may suspend the yes, or belong in the question
+		g.scans.wait(x.ctx)
+	}
 	decision, p := g.join(x)
 	if p == nil {
 		return decision
@@ -69,7 +75,7 @@ func (g *Gate) settle(x *exchange) policy.Decision {
 // identify lets a single yes reach the repeats of this request, and no other body.
 // One that is too long to wait for, or of no stated length, is like no other.
 func (x *exchange) identify() {
-	if x.request.Length < 0 || x.request.Length > maxIdentified {
+	if x.spool == nil || x.request.Length < 0 || x.request.Length > maxIdentified {
 		return
 	}
 	if digest, err := x.spool.Digest(); err == nil {
@@ -79,13 +85,19 @@ func (x *exchange) identify() {
 
 // hold keeps the request until a person has settled it, directly or by a grant.
 func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Decision {
-	client, limit := patience.Of(x.request), x.settings.ConsentTimeout
+	var client patience.Client // a reply has its own way to keep one waiting
+	if x.spool != nil {
+		client = patience.Of(x.request)
+	}
+	limit := x.settings.ConsentTimeout
 	if client.Limit > 0 {
 		limit = min(limit, client.Limit)
 	}
 	ctx, cancel := context.WithTimeout(x.ctx, limit)
 	defer cancel()
-	go x.spool.ReadAhead(ctx)
+	if x.spool != nil {
+		go x.spool.ReadAhead(ctx)
+	}
 	if client.KeepAlive {
 		stop := keepAlive(ctx)
 		defer stop()
@@ -103,6 +115,8 @@ func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Dec
 			return decision.Unanswered("client_gone", "the client left before anyone answered")
 		case !ended && limit < x.settings.ConsentTimeout:
 			return decision.Unanswered("still_waiting", "a person has not answered yet; send it again once they have")
+		case (!ended || p.expired) && decision.Removable():
+			g.update(func(state *policy.State) { state.Remember(policy.Answered{Decision: decision}, g.Now()) })
 		case !ended || p.expired:
 			return decision.Unanswered("timeout", "nobody approved it in time")
 		case shown && p.answer != flow.NoAnswer:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,15 +20,26 @@ import (
 
 const maxErrorReply = 64 << 10
 
-// withhold gives out a body with a notice in place of each span.
-func withhold(x *exchange, out *http.Request, findings []flow.Finding) error {
-	notices := make(map[int]string, len(findings))
-	for _, finding := range findings {
-		notices[finding.Index] = policy.Notice(finding)
+// addEdits takes the denied tools out of the request, and puts a notice in place of each withheld span.
+func (x *exchange) addEdits(decision policy.Decision) {
+	x.edits.Remove = decision.Remove
+	if len(decision.Withhold) == 0 {
+		return
 	}
-	edited, err := x.turn.Edit(flow.Edits{Texts: notices})
+	texts := map[int]string{}
+	maps.Copy(texts, x.edits.Texts)
+	for _, finding := range decision.Withhold {
+		texts[finding.Index] = policy.Notice(finding)
+		delete(x.edits.Swaps, finding.Index)
+	}
+	x.edits.Texts = texts
+}
+
+// edit gives out the edited body.
+func (x *exchange) edit(out *http.Request) error {
+	edited, err := x.turn.Edit(x.edits)
 	if err != nil {
-		return fmt.Errorf("withhold the flagged text: %w", err)
+		return fmt.Errorf("edit what the model would read: %w", err)
 	}
 	out.Header = out.Header.Clone()
 	out.Header.Del("Content-Encoding")

@@ -1,0 +1,112 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/plain"
+	"drawbar/internal/policy"
+	"drawbar/internal/provenance"
+	"drawbar/internal/redact"
+	"drawbar/internal/tool"
+	"drawbar/internal/trace"
+)
+
+// A verdict is what becomes of a tool call.
+type verdict struct {
+	refusal   string // "" lets it through
+	arguments []byte // to run it with, if not its own
+}
+
+// judgeCall takes a call from the model's reply to parent through the steps that a request takes.
+func (g *Gate) judgeCall(parent *exchange, call flow.ToolCall) verdict {
+	x := &exchange{id: parent.id, ctx: parent.ctx, request: parent.request, settings: g.settings.Load()}
+	restored := g.inspectCall(x, call)
+	x.facts.Call.Offered = parent.turn.Offered(call.Name)
+	decision := g.settle(x)
+	if decision.Outcome != policy.Allow {
+		g.recordRefusal(x, decision.Reasons)
+		return verdict{refusal: plain.Line(g.hide(decision.Reasons[0].Message))}
+	}
+	if err := g.passCall(x, decision); err != nil {
+		return verdict{refusal: plain.Line("Drawbar stopped this tool call: " + err.Error())}
+	}
+	return verdict{arguments: restored}
+}
+
+// inspectCall fills in the facts of a call. It returns the arguments with their secrets, if any were redacted.
+func (g *Gate) inspectCall(x *exchange, call flow.ToolCall) (restored []byte) {
+	profile := x.settings.Rules.Tools.Of(call.Name)
+	restoration := g.Redactor.Restore(call, useOf(profile.Kind))
+	facts := &flow.Call{ToolCall: call, Doubt: g.hide(restoration.Doubt), Lost: restoration.Lost}
+	if restoration.Arguments != nil {
+		facts.Arguments = restoration.Arguments
+	}
+	facts.Identity = identity(facts.Arguments)
+	x.facts.Call, x.facts.Content = facts, facts.Identity
+	if profile.Mode != tool.Ask && !profile.Labels.Has(flow.Outward) && facts.Doubt == "" {
+		return restoration.Arguments
+	}
+
+	shown := []byte(g.hide(string(call.Arguments)))
+	facts.Shown, facts.Destinations = string(shown), placesIn(shown)
+	x.facts.Origins = g.leads.all.Origins(shown)
+	x.facts.Carried = g.leads.carriedBy(facts.Arguments, g.leads.all.Copied(shown)...)
+	return restoration.Arguments
+}
+
+func useOf(kind tool.Kind) redact.Use {
+	return map[tool.Kind]redact.Use{tool.Reads: redact.Reads, tool.Edits: redact.Edits, tool.Shell: redact.Shell, tool.Script: redact.Script}[kind]
+}
+
+// identity is the same for arguments that a client has only decoded and encoded again.
+func identity(arguments []byte) flow.Digest {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	if json.Valid(arguments) && decoder.Decode(&value) == nil {
+		arguments, _ = json.Marshal(value) // what was decoded encodes
+	}
+	return flow.DigestOf(string(arguments))
+}
+
+// placesIn returns a call's destinations as a grant names them, with a host for each URL.
+func placesIn(arguments []byte) []string {
+	places := provenance.Destinations(arguments)
+	for i, place := range places {
+		if u, err := url.Parse(place); err == nil && u.Host != "" {
+			places[i] = u.Host
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// passCall records an allowed call, and what the run will hold once it is made. That cannot wait for
+// its result: one command can both read a file and send it.
+func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
+	call, rules := x.facts.Call, &x.settings.Rules.Tools
+	labels := rules.Of(call.Name).Labels
+	called := trace.ToolCalled{Tool: call.Name, Call: call.ID, Labels: labels.Names()}
+	if x.answer != flow.NoAnswer || decision.Granted || len(decision.AllowedOnce) > 0 {
+		event := x.decision(trace.Allow, policy.Tool, approvalCode(x, decision))
+		event.Operation = "call to " + call.Name
+		g.Recorder.Record(x.id, event)
+	}
+	if !labels.Has(flow.Outward) {
+		g.Recorder.Record(x.id, called)
+	} else if err := g.Recorder.RecordNow(x.id, called); err != nil {
+		return fmt.Errorf("it could not be recorded: %w", err)
+	}
+	if paths := rules.PathLabels(string(call.Arguments)); paths.Has(flow.Private) {
+		g.learn(x.id, flow.Private, call.Name+" "+plain.Clip(g.hide(string(call.Arguments)), 100))
+	}
+	if decision.Step != nil && decision.Step.DropPrompt {
+		g.promptsDropped.Add(1)
+	}
+	return nil
+}
