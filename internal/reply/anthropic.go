@@ -83,7 +83,8 @@ func (a *anthropic) blockStart(f *frame, index, content value) {
 		k.call = a.begin(f, content.get("id").text(), content.get("name").text())
 		input := content.get("input")
 		if input.exists() && strings.Trim(input.raw, `{}"`+space) != "" {
-			k.input = input.raw
+			k.input = strings.Clone(input.raw)
+			a.keep(len(k.input))
 		}
 		a.place(f, k, index, func() {
 			if k.call.rewritten && k.input != "" {

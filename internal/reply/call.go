@@ -143,7 +143,7 @@ func spelled(v value) string {
 	if v.is('"') || !v.exists() {
 		return v.text()
 	}
-	return v.raw
+	return strings.Clone(v.raw) // so as not to keep the frame
 }
 
 // respell sets the arguments at key, in the form that they had.

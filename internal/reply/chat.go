@@ -124,14 +124,14 @@ func (c *chat) endMark(f *frame) {
 		return
 	}
 	c.done = true
+	head := fmt.Sprintf(`"id":%s,"object":"chat.completion.chunk","created":%s,"model":%s`,
+		cmp.Or(c.sample.get("id").raw, `""`), cmp.Or(c.sample.get("created").raw, "0"), cmp.Or(c.sample.get("model").raw, `""`))
 	for _, index := range slices.Sorted(maps.Keys(c.choices)) {
-		ch, sample := c.choices[index], c.sample
+		ch := c.choices[index]
 		ch.finishCalls()
 		f.then(func() {
 			if words := ch.lastWords() + ch.declined.close(); words != "" {
-				c.say("", fmt.Sprintf(
-					`{"id":%s,"object":"chat.completion.chunk","created":%s,"model":%s,"choices":[{"index":%d,"delta":{"content":%s},"finish_reason":null}]}`,
-					cmp.Or(sample.get("id").raw, `""`), cmp.Or(sample.get("created").raw, "0"), cmp.Or(sample.get("model").raw, `""`), index, quote(words)))
+				c.say("", fmt.Sprintf(`{%s,"choices":[{"index":%d,"delta":{"content":%s},"finish_reason":null}]}`, head, index, quote(words)))
 			}
 		})
 	}

@@ -107,9 +107,9 @@ func join(out []byte, next string) []byte {
 	opened, closes := out[end] == '[' || out[end] == '{', rest[0] == ']' || rest[0] == '}'
 	switch {
 	case out[end] == ',' && (closes || rest[0] == ','):
-		out = slices.Delete(out, end, end+1)
+		out = out[:end]
 	case opened && rest[0] == ',':
-		return join(out, rest[1:])
+		return join(out[:end+1], rest[1:])
 	case !opened && !closes && out[end] != ',' && out[end] != ':' && rest[0] != ',':
 		out = append(out, ',')
 	}

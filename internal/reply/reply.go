@@ -23,7 +23,7 @@ import (
 const (
 	MaxArguments = 8 << 20      // of one call; a larger one is Unread
 	MaxFrame     = sse.MaxEvent // one event, or a reply that is not streamed
-	MaxHeld      = 192 << 20    // all that is kept of one reply, bookkeeping included
+	MaxHeld      = 256 << 20    // all that is kept of one reply, bookkeeping included
 )
 
 var (

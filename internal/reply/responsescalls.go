@@ -8,7 +8,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"drawbar/internal/flow"
 )
+
+// maxCommands is how many a shell call may stream.
+const maxCommands = 256
 
 // An itemCall is a call and the copies of it that have come so far, which must all agree.
 type itemCall struct {
@@ -81,6 +86,10 @@ func (r *responses) callEvent(f *frame, it *item, kind *callKind, stage string) 
 		return
 	}
 	index := f.root.get("command_index").index(0)
+	if index >= maxCommands {
+		r.fail(fmt.Errorf("a call is %w: the limit is %d commands", flow.ErrTooLarge, maxCommands))
+		return
+	}
 	s := it.strands[index]
 	if s == nil {
 		s = &strand{}

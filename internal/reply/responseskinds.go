@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"drawbar/internal/llm"
 )
 
 // A callKind is a type of item that the agent carries out.
@@ -57,10 +59,7 @@ func (k *callKind) nameOf(item value) string {
 		return k.name
 	}
 	name := cmp.Or(item.get("name").text(), strings.TrimSuffix(item.get("type").text(), "_call"))
-	if namespace := item.get("namespace").text(); namespace != "" && namespace != "functions" {
-		return namespace + "__" + name
-	}
-	return name
+	return llm.Qualified(item.get("namespace").text(), name)
 }
 
 // argumentsOf gives a batch of computer actions as {"actions":[...]}, with any single one beside it.
