@@ -1,10 +1,6 @@
 package redact
 
-import (
-	"slices"
-
-	"drawbar/internal/redact/shell"
-)
+import "drawbar/internal/redact/shell"
 
 // command judges the secrets in a shell command that starts in dir.
 func (j *restoring) command(dir, text string, marks []mark) {
@@ -40,6 +36,9 @@ func (j *restoring) command(dir, text string, marks []mark) {
 
 func (j *restoring) land(f *fill, hole *shell.Hole) {
 	f.spelling, f.quoted, f.cleared = hole.Text, hole.Quoted, hole.Sought
+	if len(hole.Files) > maxHomes {
+		return
+	}
 	for _, name := range hole.Files {
 		if file := j.resolve(hole.Dir, name); hole.Held {
 			j.replace(f, file)
@@ -50,14 +49,4 @@ func (j *restoring) land(f *fill, hole *shell.Hole) {
 			return
 		}
 	}
-}
-
-// usualSpellings returns the ways in which Restore most often escapes value, besides leaving it as it is.
-func usualSpellings(value string) []string {
-	if shell.Inert(value) {
-		return nil
-	}
-	spellings := shell.Spellings(value)
-	slices.Sort(spellings)
-	return slices.Compact(spellings)
 }

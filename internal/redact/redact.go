@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/redact/shell"
 )
 
 // A Redactor holds one run's secrets.
@@ -93,7 +94,7 @@ func (r *Redactor) admit(value string) string {
 	s := &secret{value: strings.Clone(value), placeholder: r.placeholderOf(value)}
 	if r.table.addSpelling(s, s.value) {
 		// A resumed conversation holds calls that an earlier run restored.
-		for _, spelling := range usualSpellings(s.value) {
+		for _, spelling := range shell.Spellings(s.value) {
 			r.table.addSpelling(s, spelling)
 		}
 	}

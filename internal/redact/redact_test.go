@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/redact/shell"
 )
 
 const mixed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -123,7 +124,7 @@ func TestAFileThatIsRewrittenComesBackAsItWas(t *testing.T) {
 			if dice.IntN(40) == 0 {
 				secret += strings.Repeat("é", longest)
 			}
-			spellings := usualSpellings(secret)
+			spellings := shell.Spellings(secret)
 			secrets = append(secrets, secret)
 			file += "CODE=" + secret + []string{"\n", "\r\n", " \n"}[dice.IntN(3)] + roll(dice, awkward, dice.IntN(9)) +
 				[]string{"", secret, secrets[0] + secret, madeUpToken(dice.Int())}[dice.IntN(4)] + "\n"

@@ -45,6 +45,7 @@ type mark struct {
 type restoring struct {
 	*Redactor
 	fills []*fill
+	size  int // of their secrets
 	lost  bool
 }
 
@@ -92,7 +93,8 @@ func (j *restoring) call(call flow.ToolCall, use Use) ([]byte, error) {
 // marks starts a fill for each placeholder in text.
 func (j *restoring) marks(text string) (marks []mark) {
 	for at, word := range placeholdersIn(text) {
-		if s := j.table.byPlaceholder[word]; s != nil {
+		if s := j.table.byPlaceholder[word]; s != nil && j.size+len(s.value) <= MaxMemory {
+			j.size += len(s.value)
 			f := &fill{secret: s, spelling: s.value}
 			marks, j.fills = append(marks, mark{at, f}), append(j.fills, f)
 		} else if !j.table.lookalikes[word] {

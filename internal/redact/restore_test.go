@@ -210,6 +210,14 @@ func TestAPlaceholderThatCannotBeResolvedIsLost(t *testing.T) {
 	}
 }
 
+func TestACallCannotGrowWithoutBound(t *testing.T) {
+	r := newRedactor()
+	placeholder := r.Find("/p/.env", "CODE="+strings.Repeat("a", longest))[0].To
+	if got := r.Restore(withHole(write("/p/.env"), strings.Repeat(placeholder, MaxMemory/longest+1)), Edits); !got.Lost {
+		t.Errorf("it grew to %d bytes", len(got.Arguments))
+	}
+}
+
 func TestOnlyTheStringsWithASecretChange(t *testing.T) {
 	r := newRedactor()
 	placeholder := r.Find("/p/.env", `CODE=a"b.c+d`)[0].To
@@ -263,7 +271,7 @@ func TestARealShellWritesTheSecretAsItWas(t *testing.T) {
 			// The call comes back in the history, where the model must not see the secret either.
 			for _, run := range []*Redactor{r, resumed} {
 				seen := swapped(string(got.Arguments), run.Known())
-				if strings.Count(seen, prefix) != strings.Count(command, hole) && (run == r || !strings.ContainsAny(command, "#%") && !strings.HasPrefix(command, "printf")) {
+				if strings.Count(seen, prefix) != strings.Count(command, hole) {
 					t.Fatalf("the history shows %s", seen)
 				}
 			}

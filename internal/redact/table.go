@@ -11,7 +11,7 @@ import (
 
 // The limits.
 const (
-	MaxMemory = 8 << 20 // bytes for a run's secrets and the names of their files
+	MaxMemory = 8 << 20 // bytes for a run's secrets and the names of their files, and for the secrets in one call
 
 	shortest  = 4       // bytes in a secret; anything shorter stands in every text
 	longest   = 4 << 10 // bytes under one placeholder

@@ -100,7 +100,7 @@ func (p pipeline) print(i int) bool {
 		for _, hole := range arg.holes {
 			if s.name == "printf" && k == 0 {
 				hole.Quoted = hole.Quoted && (hole.at > 0 || hole.Text[0] != '-')
-				hole.Text = strings.ReplaceAll(Escape(hole.Text, `\`), "%", "%%")
+				hole.Text = quoteFormat(hole.Text)
 			} else if s.name == "echo" && strings.Contains(hole.Text, `\`) {
 				hole.Quoted = false // shells differ
 			}

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The characters that need a backslash. A full stop has none in a pattern: it matches itself, and the
 // text then keeps one spelling in more places.
@@ -37,6 +40,9 @@ func quoteDouble(text string) string { return Escape(text, "$`\"\\") }
 
 func quoteDocument(text string) string { return Escape(text, "$`\\") }
 
+// quoteFormat is for printf's first argument.
+func quoteFormat(text string) string { return strings.ReplaceAll(Escape(text, `\`), "%", "%%") }
+
 func quoteBare(text string) string {
 	if only(text, "_-.+/=:@%") {
 		return text
@@ -44,14 +50,20 @@ func quoteBare(text string) string {
 	return "'" + quoteSingle(text) + "'"
 }
 
-// Spellings returns the forms that Fill gives text, with repeats, unless sed has a rare delimiter.
+// Spellings returns the forms that Fill gives text, unless sed has a rare delimiter.
 // Quotes around the whole are left out.
 func Spellings(text string) (forms []string) {
+	if Inert(text) {
+		return nil
+	}
+	inner := []string{quoteFormat(text)}
 	for _, special := range []string{"", Extended, basic, replacement} {
-		for _, delimiter := range []string{"", "/"} {
-			inner := Escape(text, special+delimiter)
-			forms = append(forms, inner, quoteSingle(inner), quoteDouble(inner), quoteDocument(inner))
+		for _, delimiter := range []string{"", "/", "|", "#"} {
+			inner = append(inner, Escape(text, special+delimiter))
 		}
 	}
-	return forms
+	for _, form := range slices.Compact(slices.Sorted(slices.Values(inner))) {
+		forms = append(forms, form, quoteSingle(form), quoteDouble(form), quoteDocument(form))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(forms)))
 }

@@ -19,8 +19,8 @@ func ownRules() []*rule {
 	return []*rule{
 		loose("url-password", `://[^\s:/@"'<>]*:([^\s/"'<>]{8,})@[\w\[]`, password, "://"),
 		loose("quoted-password", passwordName+`["']?\s?(?::|=|:=|=>)\s?(?:`+quoted+`)`, password, names...),
-		loose("bare-password", passwordName+`(?:=|: +)([^\s"'\x60\\(){}\[\]<>,;]{8,200})(?:[\s;"']|\\n|$)`, barePassword, names...),
-		loose("login-option", `(?:\bpassword +|\bcurl\b.* (?:-u|--user) +["']?[^\s:]*:)([^\s"'\x60\\]{8,})`,
+		loose("bare-password", passwordName+`(?:=|: +)([^\s"'\x60\\(){}\[\]<>,;]{8,200})(?:[\s;"']|$)`, barePassword, names...),
+		loose("login-option", `(?:\bpassword +|\bcurl\b.* (?:-u|--user) +["']?[^\s:]*:)([^\s;"'\x60\\]{8,})`,
 			func(match, secret string) bool { return password(match, secret) && random(secret) }, "password ", " -u ", " --user "),
 		loose("authorization", `(?i)authorization\\?["']?[:=,] ?\\?["']?(?:bearer|basic|token) +([\w.~+/-]{16,}=*)`,
 			func(_, secret string) bool { return random(secret) }, "authorization"),
@@ -62,7 +62,7 @@ var (
 	// Most things called a key are not secret.
 	someKey   = lazy(`(?i)keys?[^a-z]*$`)
 	secretKey = lazy(`(?i)(?:api|access|secret|private|priv|auth|app|account|master|encryption|signing|license|client|service|admin|shared|subscription)[_.-]?keys?[^a-z]*$`,
-		`^[A-Z0-9_]+_KEY\W*$`)
+		`[A-Z0-9]_KEY\W*$`)
 )
 
 // namedSecret narrows the generic rule, which by itself is meant for a person to review.

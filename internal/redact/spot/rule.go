@@ -51,7 +51,7 @@ func allRules() []*rule {
 	for _, data := range gitleaks.Rules {
 		r := &rule{Rule: data, loose: data.Labelled || strings.HasPrefix(data.ID, "jwt")}
 		if data.ID == "generic-api-key" {
-			r.accept = namedSecret
+			r.accept, r.Entropy = namedSecret, 3 // its own 3.5 misses a fifth of keys of 32 hex digits
 		} else if data.Labelled || data.ID == "vault-service-token" { // whose "s." starts many a method call
 			r.accept = func(_, secret string) bool { return random(secret) }
 		}
@@ -74,18 +74,25 @@ func lazy(expressions ...string) func() *regexp.Regexp {
 	})
 }
 
+// An escaped line break ends one word and starts another. Offsets stay as they are.
+var escapedBreaks = strings.NewReplacer(`\\`, `\\`, `\n`, ";\n", `\r`, ";\n", `\t`, " \t")
+
 // try runs the rules whose keywords stand in window.
 func (s *search) try(window Range) {
 	if window.End == window.Start {
 		return
 	}
-	k, text := index(), strings.ToLower(s.text[window.Start:window.End])
+	shown := s.text[window.Start:window.End]
+	if strings.Contains(shown, `\`) {
+		shown = escapedBreaks.Replace(shown)
+	}
+	k, text := index(), strings.ToLower(shown)
 	tried := make([]*rule, 0, 16)
 	for i := range len(text) - 1 {
 		for _, word := range k.lists[k.slot[pair(text[i], text[i+1])]] {
 			if strings.HasPrefix(text[i:], word.text) && !word.buried(text, i) && !slices.Contains(tried, word.rule) {
 				tried = append(tried, word.rule)
-				s.run(word.rule, window)
+				s.run(word.rule, shown, window.Start)
 			}
 		}
 	}
@@ -97,11 +104,10 @@ func (k keyword) buried(text string, at int) bool {
 		at > 0 && class[text[at-1]]&(lower|digit) != 0
 }
 
-func (s *search) run(r *rule, window Range) {
+func (s *search) run(r *rule, text string, offset int) {
 	if r.Path != "" && !r.path().MatchString(s.file) || r.loose && s.isSample() {
 		return
 	}
-	text := s.text[window.Start:window.End]
 	for _, groups := range r.regex().FindAllStringSubmatchIndex(text, -1) {
 		at := secretOf(text, groups)
 		start := groups[0]
@@ -109,7 +115,7 @@ func (s *search) run(r *rule, window Range) {
 			start--
 		}
 		if r.holds(text, text[start:groups[1]], text[at.Start:at.End]) {
-			s.hits = append(s.hits, Hit{Range{window.Start + at.Start, window.Start + at.End}, r.ID})
+			s.hits = append(s.hits, Hit{Range{offset + at.Start, offset + at.End}, r.ID})
 		}
 	}
 }

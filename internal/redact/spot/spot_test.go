@@ -72,7 +72,7 @@ func TestSecretsAreFoundHoweverAFileIsShown(t *testing.T) {
 		{"DATADOG_APP=%s", "", hexDigits, 40},
 		{"DATABASE_URL=postgres://app:%s@db:5432/app", "7!", mixed, 14},
 		{"DB_PASSWORD=%s", "w4$", mixed + "!#^&*", 14},
-		{`password = '%s'`, "w4(", mixed + "!#^&*", 14},
+		{`password = '%s'`, "w(4", mixed + "!#^&*", 14},
 		{`curl -H "Authorization: Bearer %s" https://api.example`, "", mixed, 40},
 		{"machine git.example login me password %s", "4", mixed, 24},
 		{"client-key-data: %s", base64.StdEncoding.EncodeToString([]byte("-----BEGIN RSA PRIVATE KEY-----\nA")), mixed + "+/", 2000},
