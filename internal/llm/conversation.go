@@ -2,7 +2,9 @@ package llm
 
 import (
 	"net/http"
+	"strings"
 
+	"drawbar/internal/flow"
 	"drawbar/internal/llm/wire"
 )
 
@@ -21,7 +23,11 @@ func conversationIn(header http.Header) string {
 }
 
 // delegated reports whether a model wrote the request's prompt: a sub-agent's task, or a tool's side question.
-func delegated(header http.Header) bool {
+func delegated(r *flow.Request) bool {
+	header := r.Header
+	if strings.HasPrefix(header.Get("User-Agent"), "GeminiCLI") { // it streams only the conversation itself
+		return !EndsWith(Route(r), ":streamgeneratecontent")
+	}
 	return header.Get("X-Claude-Code-Agent-Id") != "" || header.Get("X-Claude-Code-Request-Class") == "auxiliary" ||
 		header.Get("X-Codex-Parent-Thread-Id") != "" || header.Get("X-Opencode-Parent-Session-Id") != ""
 }

@@ -37,6 +37,7 @@ func TestOnlyTheUsersOwnWordsAreTyped(t *testing.T) {
 		user("Go.", "X-Claude-Code-Agent-Id", "a"),
 		user("Go.", "X-Claude-Code-Request-Class", "auxiliary"),
 		post(t, responsesURL, `{"input":"Go."}`, "X-Codex-Parent-Thread-Id", "p"),
+		post(t, geminiURL, `{"contents":[{"parts":[{"text":"Go."}]}]}`, "User-Agent", "GeminiCLI-tui/0.72.0"),
 		user(`<system-reminder>\nA note.\n</system-reminder>\nGo.`),
 		user(`This session is being continued from a previous conversation. Go.`),
 		user(`Web page content:\n---\nA page.\n---\nGo.`),

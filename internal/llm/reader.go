@@ -33,7 +33,7 @@ func (rd *Reader) Read(r *flow.Request) (flow.Turn, error) {
 	if req.format == nil {
 		return nil, nil
 	}
-	a := assembly{cache: rd.cache, format: req.format, header: r.Header, delegated: delegated(r.Header)}
+	a := assembly{cache: rd.cache, format: req.format, header: r.Header, delegated: delegated(r)}
 	if err == nil {
 		a.turn = &turn{request: req, cache: rd.cache, conversation: conversationIn(r.Header)}
 		a.reserve(req.members)
