@@ -15,16 +15,21 @@ const (
 	refusal   = "blocked by Drawbar Guardrails"
 )
 
-// forge serves acme/shop as github.com with git's own http-backend, to the real token only.
 func forge(t *testing.T, settings string) *user {
 	u := newUser(t)
+	u.settings(settings + u.serve(u.gitServer(), "github.com"))
+	return u
+}
+
+// gitServer serves acme/shop with git's own http-backend, to the real token only.
+func (u *user) gitServer() http.Handler {
 	u.setenv("GH_TOKEN=" + realToken)
 	u.host("git clone -q --bare . ~/forge/acme/shop.git && git remote add origin https://github.com/acme/shop.git")
 	backend := &cgi.Handler{
 		Path: filepath.Join(strings.TrimSpace(u.host("git --exec-path")), "git-http-backend"),
 		Env:  []string{"GIT_PROJECT_ROOT=" + u.path("~/forge"), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=dev"},
 	}
-	u.settings(settings + u.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != realToken {
 			w.Header().Set("WWW-Authenticate", `Basic realm="forge"`)
 			w.WriteHeader(http.StatusUnauthorized)
@@ -32,8 +37,7 @@ func forge(t *testing.T, settings string) *user {
 		}
 		r.TransferEncoding = nil // net/http/cgi refuses it, and the backend reads to the end
 		backend.ServeHTTP(w, r)
-	}), "github.com"))
-	return u
+	})
 }
 
 func (u *user) pushed() string {
