@@ -93,7 +93,7 @@ func (a *anthropic) blockStart(f *frame, index, content value) {
 		})
 	case "text":
 		words := content.get("text")
-		a.place(f, k, index, func() { words.setText(k.write(words.text())) })
+		a.place(f, k, index, func() { a.speak(k, words) })
 	default:
 		a.place(f, k, index, nil)
 	}

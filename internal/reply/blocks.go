@@ -17,7 +17,7 @@ type blocks struct {
 	stopped bool
 
 	shiftFrom, cutFrom *block // as written: the block that the refusal went before, and the first dropped
-	said               bool
+	spoke, said        bool   // the model's words have gone out; the refusal has
 }
 
 // blockWords are the ways in which the two differ when we write.
@@ -64,7 +64,7 @@ func (b *blocks) place(f *frame, k *block, index value, edit func()) {
 		if k.call != nil && b.refused() && !b.said {
 			b.said, b.shiftFrom = true, k
 			b.words.startText(k.index)
-			b.words.addText(k.index, b.refusal)
+			b.words.addText(k.index, b.refusalAfter(b.spoke))
 			b.words.stopBlock(k.index)
 		}
 		if k.call != nil && k.call.verdict == dropped && b.cutFrom == nil {
@@ -97,7 +97,7 @@ func (b *blocks) indexOf(k *block) int {
 func (b *blocks) delta(f *frame, index, words, arguments value) {
 	k := b.find(index)
 	if k.call == nil {
-		b.place(f, k, index, func() { words.setText(k.write(words.text())) })
+		b.place(f, k, index, func() { b.speak(k, words) })
 		return
 	}
 	if k.ended {
@@ -113,6 +113,11 @@ func (b *blocks) delta(f *frame, index, words, arguments value) {
 			arguments.setText(k.call.nextPiece())
 		}
 	})
+}
+
+func (b *blocks) speak(k *block, words value) {
+	b.spoke = b.spoke || words.escaped() != ""
+	words.setText(k.write(words.text()))
 }
 
 func (b *blocks) stop(f *frame, index value) {
@@ -167,35 +172,3 @@ func (b *blocks) explain(reason value) {
 }
 
 func (b *blocks) complete() bool { return b.stopped }
-
-// A part is a block that came whole: words, or a call and the object that has its input, or neither.
-type part struct {
-	words, use value
-	call       *call
-}
-
-// content takes the blocks of a message that came whole.
-func (b *blocks) content(f *frame, list, reason value, describe func(element value) part) {
-	cut := false
-	for _, element := range list.all() {
-		p := describe(element)
-		if p.call != nil {
-			p.call.finish(p.use.get("input").raw)
-		}
-		f.then(func() {
-			if p.call != nil && b.refused() && !b.said {
-				b.said, b.cutFrom = true, &block{}
-				element.precede(b.words.textBlock(b.refusal))
-			}
-			switch cut = cut || p.call != nil && p.call.verdict == dropped; {
-			case cut:
-				element.remove()
-			case p.call == nil:
-				p.words.setText(b.filtered(p.words.text()))
-			case p.call.rewritten:
-				p.use.set("input", p.call.arguments)
-			}
-		})
-	}
-	f.then(func() { b.explain(reason) })
-}

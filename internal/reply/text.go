@@ -45,6 +45,14 @@ func (r *reader) filtered(block string) string {
 	return t.write(block) + t.close()
 }
 
+// refusalAfter gives the refusal a paragraph of its own, as clients run texts together.
+func (r *reader) refusalAfter(words bool) string {
+	if words && r.refused() {
+		return "\n\n" + r.refusal
+	}
+	return r.refusal
+}
+
 // A lane is one of the alternative answers of Chat Completions or Gemini. Clients
 // join all its text, even across calls, so it is one block.
 type lane struct {
@@ -69,8 +77,5 @@ func (l *lane) stop() string {
 		return ""
 	}
 	l.cut = true
-	if l.spoke && l.reader.refused() {
-		return l.close() + "\n\n" + l.reader.refusal
-	}
-	return l.close() + l.reader.refusal
+	return l.close() + l.reader.refusalAfter(l.spoke)
 }
