@@ -23,6 +23,7 @@ type blocks struct {
 
 	line      []byte // with tabs expanded
 	long      bool
+	tabbed    bool // a tab follows a marker, and renderers count its width differently
 	afterCR   bool
 	placed    bool // the line's markers have been read, and these are set:
 	content   int  // where its own text starts
@@ -54,7 +55,7 @@ func (b *blocks) add(c byte) (ended bool) {
 		return false
 	case c == '\n':
 		ended = b.endLine()
-		b.line, b.long, b.placed = b.line[:0], false, false
+		b.line, b.long, b.tabbed, b.placed = b.line[:0], false, false, false
 		return ended
 	case !b.placed && strings.IndexByte(" \t>-+*.)0123456789", c) < 0:
 		b.place(false)
@@ -63,6 +64,7 @@ func (b *blocks) add(c byte) (ended bool) {
 	case len(b.line) >= maxLine:
 		b.long = true
 	case c == '\t':
+		b.tabbed = b.tabbed || !b.placed && indentOf(b.line) < len(b.line)
 		b.line = append(b.line, "    "[len(b.line)%4:]...)
 	default:
 		b.line = append(b.line, c)
@@ -82,6 +84,7 @@ func (b *blocks) place(whole bool) {
 		b.code, b.lost = true, !inside
 	} else {
 		rest = b.open(rest, matched, whole)
+		b.lost = b.lost || b.tabbed && len(b.containers) > 0
 	}
 	b.indent = indentOf(rest)
 	b.content = len(b.line) - len(rest) + b.indent
@@ -103,6 +106,7 @@ func (b *blocks) open(rest []byte, matched int, whole bool) []byte {
 		b.containers = append(b.containers[:matched], m.container)
 		matched++
 		b.paragraph, rest = false, rest[m.length:]
+		b.lost = b.lost || indentOf(rest) >= 4 // code, but to markdown-it perhaps a table's head
 	}
 	b.unmatched = len(b.containers) - matched
 	return rest
@@ -147,7 +151,8 @@ func (b *blocks) endLeaf(text []byte) bool {
 		b.paragraph, b.html = false, false
 	case b.code:
 	case b.indent < 4 && (fence != "" || underline || isRule(text) || isHeading(text)):
-		b.lost = b.html || b.long && !isHeading(text) || underline && b.odd
+		tableHead := fence != "" && bytes.IndexByte(text, '|') >= 0 // to markdown-it
+		b.lost = b.html || b.long && !isHeading(text) || underline && b.odd || tableHead
 		b.fence, b.paragraph = fence, false
 	default:
 		lazy := b.paragraph && b.unmatched > 0

@@ -57,7 +57,6 @@ type filter struct {
 
 	pictured labels // that an image may refer to
 	defined  labels // whose definition is fit for a link but not for an image
-	dangling bool   // raw HTML may have left a tag open
 }
 
 // A step replaces the next n bytes of the input. An empty text keeps them.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
 )
 
 var (
@@ -19,30 +18,18 @@ var (
 	// No browser loads what these attributes name.
 	inert = []string{"alt", "title", "class", "id", "name", "cite", "xmlns", "xmlns:xlink"}
 
-	// risky finds what could load something from a broken tag, or keep the tag open past its ">".
+	// risky finds what could load something from a broken tag, or keep it open past its ">":
+	// a quote, or something that may be removed along with that ">".
 	risky = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)style|background|url\(|\bon[a-z]+[\s>]*\\?=|=[\s>]*["']|&[#a-z]|\][(:]|!\[|://|www\.|mailto:`)
+		return regexp.MustCompile(`(?is).<[a-z][^<]*=|style|background|url\(|\bon[a-z]+[\s>]*\\?=|=[\s>]*["']|&[#a-z]|\][(:]|!\[|://|www\.|mailto:`)
 	})
-)
-
-type attribute struct{ name, value string }
-
-// A shape says whether a renderer would take some text for a tag.
-type shape int
-
-const (
-	doubtful shape = iota
-	wellFormed
-	malformed
+	bare = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://|ftp://|www\.|mailto:)[^\s"'>]*`) })
 )
 
 // tag decides on a "<".
 func (f *filter) tag(w *window) step {
 	raw := f.blocks.inHTML()
 	if !isLetter(w.at(1)) {
-		if f.dangling && w.is(1, "!?/") { // its text would become the open tag's attributes
-			return f.brokenTag(w, "")
-		}
 		return step{n: 1}
 	}
 	i := 1
@@ -57,11 +44,14 @@ func (f *filter) tag(w *window) step {
 	case w.over, form == doubtful, named && slices.Contains(active, name):
 		return escaped(name)
 	case form == wellFormed:
-		return f.wholeTag(name, attributes, after)
+		if s, refused := f.refuseAttributes(name, attributes, after); refused {
+			return s
+		}
+		return f.tagAsText(w, after)
 	case named && slices.Contains(fetching, name) && (raw || len(name) > 1 || len(f.blocks.text()) == 0):
 		return escaped(name)
 	case raw, named && len(f.blocks.text()) == 0:
-		return f.brokenTag(w, name)
+		return brokenTag(w, name)
 	}
 	return step{n: 1}
 }
@@ -70,9 +60,9 @@ func escaped(name string) step { return step{n: 1, text: "&lt;", kind: markup, u
 
 // brokenTag decides on a malformed tag in an HTML block, which reaches the browser as it is.
 // Most are comparisons in code, such as "i<n;".
-func (f *filter) brokenTag(w *window, name string) step {
+func brokenTag(w *window, name string) step {
 	i := 1
-	for w.at(i) != end && w.at(i) != '>' && !w.blankAfter(i) {
+	for w.at(i) != end && w.at(i) != '>' {
 		if w.is(i, "\r\n") {
 			i = w.skip(i+1, " \t>")
 		} else {
@@ -82,96 +72,57 @@ func (f *filter) brokenTag(w *window, name string) step {
 	if w.starved || w.over || risky().MatchString(w.text[:i]) {
 		return escaped(name)
 	}
-	f.dangling = f.dangling || w.at(i) != '>'
 	return step{n: 1}
 }
 
-// readAttributes reads from the end of a tag's name to the end of the tag.
-func readAttributes(w *window, i int) (attributes []attribute, after int, form shape) {
-	for {
-		start, ok := gap(w, i, spaces+"/")
-		if !ok {
-			return nil, 0, doubtful
-		}
-		if w.at(start) == '>' {
-			return attributes, start + 1, wellFormed
-		}
-		if start == i && len(attributes) == 0 || !isLetter(w.at(start)) && !w.is(start, "_:") {
-			return nil, 0, brokenAt(w, start)
-		}
-		for i = start; isAlnum(w.at(i)) || w.is(i, "_:.-"); {
-			i++
-		}
-		a := attribute{name: strings.ToLower(w.text[start:i])}
-		if equals, _ := gap(w, i, spaces); w.at(equals) == '=' {
-			if a.value, i, ok = readValue(w, equals+1); !ok {
-				return nil, 0, doubtful
-			}
-		}
-		attributes = append(attributes, a)
-	}
-}
-
-// gap skips separators up to the end of the paragraph. It fails at a ">" that may be a quote's marker.
-func gap(w *window, i int, separators string) (after int, ok bool) {
-	start := i
-	for w.is(i, separators) && !w.blankAfter(i) {
-		i++
-	}
-	return i, w.at(i) != '>' || !strings.ContainsAny(w.text[start:i], "\r\n")
-}
-
-// brokenAt tells a character that ends every reading as a tag from a space that only some renderers know.
-func brokenAt(w *window, i int) shape {
-	c := w.at(i)
-	if c == end || c == '\n' {
-		return malformed
-	}
-	last := i + 1
-	for !utf8.FullRuneInString(w.text[i:last]) && w.at(last) != end {
-		last++
-	}
-	if r, _ := utf8.DecodeRuneInString(w.text[i:last]); isSpace(r) {
-		return doubtful
-	}
-	return malformed
-}
-
-// readValue fails for a value that would hold Markdown if the tag were read as text after all.
-func readValue(w *window, i int) (value string, after int, ok bool) {
-	const markdown = "[]<`\r\n"
-	i, ok = gap(w, i, spaces)
-	if w.is(i, `"'`) {
-		last := w.until(i+1, w.text[i:i+1]+markdown)
-		return w.text[i+1 : last], last + 1, ok && w.is(last, `"'`)
-	}
-	last := w.until(i, markdown+" \t>")
-	value = w.text[i:last]
-	return value, last, ok && !w.is(last, "[]<`") && !strings.ContainsFunc(value, isSpace)
-}
-
-func (f *filter) wholeTag(name string, attributes []attribute, length int) step {
+func (f *filter) refuseAttributes(name string, attributes []attribute, length int) (s step, refused bool) {
 	for _, a := range attributes {
 		value := html.UnescapeString(a.value)
-		kind, passes := image, f.showable
 		switch {
-		case slices.Contains(inert, a.name), a.name == "href" && (name == "a" || name == "area"):
-			kind, passes = link, f.followable
+		case slices.Contains(inert, a.name):
+		case a.name == "href" && (name == "a" || name == "area"):
+			if !f.followable(value) {
+				return removal(length, link, value), true
+			}
 		case value != "" && (strings.HasPrefix(a.name, "on") || a.name == "srcdoc"),
 			strings.ContainsFunc(value, unicode.IsControl),
 			strings.Contains(value, `\`) && (a.name == "style" || strings.Contains(value, "(")), // a CSS escape
 			name != "img" && strings.Contains(strings.ToLower(value), "data:"):                  // a document that can load more
-			return escaped(name)
-		}
-		if !passes(value) {
-			return removal(length, kind, value)
-		}
-		// A value may list URLs, as srcset and CSS do. Where a piece was cut its host may go on, so
-		// the mark keeps a host with no path from being allowed.
-		for piece := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(` ,;()"'`, r) }) {
-			if piece != value && (kind == image && !passes(piece+",") || kind == link && a.name != "href" && !passes(piece)) {
-				return removal(length, kind, piece)
+			return escaped(name), true
+		default:
+			if url := f.firstRemote(value); url != "" {
+				return removal(length, image, url), true
 			}
+		}
+	}
+	return step{}, false
+}
+
+// firstRemote returns a URL that may not be loaded, from a value that is one URL or lists some, as srcset and CSS do.
+func (f *filter) firstRemote(value string) string {
+	if !f.showable(value) {
+		return value
+	}
+	for piece := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(` ,;()"'`, r) }) {
+		// Where a piece was cut its host may go on, so the comma keeps a host with no path from being allowed.
+		if piece != value && !f.showable(piece+",") {
+			return piece
+		}
+	}
+	return ""
+}
+
+// tagAsText passes a tag whole, since an edit inside could change its attributes. But a renderer
+// that shows HTML as text makes links of the URLs in it.
+func (f *filter) tagAsText(w *window, length int) step {
+	tails := 0
+	for _, at := range bare().FindAllStringIndex(w.text[:length], -1) {
+		url, tail := w.text[at[0]:at[1]], w.text[at[1]:w.until(at[1], spaces+"<")]
+		if url[0]|0x20 == 'w' {
+			url = "http://" + url
+		}
+		if tails += len(tail); w.starved || w.over || tails > 2*maxHeld || !f.followable(url) || f.hidesInTail(url, tail) {
+			return removal(length, link, url)
 		}
 	}
 	return step{n: length}

@@ -47,6 +47,7 @@ func (p *inline) add(c byte) {
 	} else if p.ticks++; p.ticks == 1 && p.open == 0 {
 		p.muddled = p.muddled || p.inWord || p.awaited != 0 || p.follows(`\`)
 	}
+	p.muddled = p.muddled || c == ':' && p.follows("]")
 	switch {
 	case c == '\n':
 		p.muddled = p.muddled || p.open > 0
@@ -76,7 +77,7 @@ func (p *inline) add(c byte) {
 func (p *inline) addOutsideSpan(c byte) {
 	p.inWord = c != ' ' && (p.inWord || isAlnum(int(c)))
 	switch {
-	case c != ' ' && p.follows("<"), c == ':' && p.follows("]"):
+	case c != ' ' && p.follows("<"):
 		p.muddled = true
 	case p.awaited != 0 && c == p.awaited:
 		p.awaited = 0
@@ -109,7 +110,7 @@ func (p *inline) restOfSpan(w *window) int {
 		p.endRun()
 	}
 	// A definition is read before any span is, so its colon is never code.
-	if p.open == 0 || p.muddled || p.piped || p.follows("]:") || p.follows("]") && w.text[0] == ':' {
+	if p.open == 0 || p.muddled || p.piped || p.follows("]") && w.text[0] == ':' {
 		return 0
 	}
 	for i := 0; ; {

@@ -28,7 +28,7 @@ func (f *filter) followable(url string) bool {
 // hidesInTail reports whether private data follows a bare URL so closely that a renderer may link both.
 func (f *filter) hidesInTail(url, tail string) bool {
 	tail = trimURL(strings.TrimPrefix(tail, "]("+url))
-	return tail != "" && f.Carries != nil && !f.allowed(url) && f.Carries(url+tail)
+	return tail != "" && f.Carries != nil && !f.allowed(url) && (f.Carries(tail) || f.Carries(url+tail) && !f.Carries(url))
 }
 
 // allowed takes only a host that is plainly spelt, so that no parser can find another one in url.

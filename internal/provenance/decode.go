@@ -48,7 +48,8 @@ func inWrappedCode(r rune) bool {
 
 // decode tries each alignment, since other text may run into the start of the encoded part.
 func decode(out *strings.Builder, run string) {
-	if len(run) < minEncoded {
+	// Small letters alone are words.
+	if len(run) < minEncoded || !strings.ContainsFunc(run[1:], func(r rune) bool { return r < 'a' && r != '+' && r != '/' }) {
 		return
 	}
 	var buffer []byte

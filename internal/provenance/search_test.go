@@ -14,7 +14,7 @@ import (
 
 const (
 	code     = "M4DE-UP0C-0DE5"
-	apiKey   = "Made1Up2Key3For4A5Test6x"
+	apiKey   = "M4d3UpK3yF0rT3st1ng0nLy"
 	sentence = "the board will sell the northern plant before the end of spring"
 )
 

@@ -68,8 +68,13 @@ type mark struct {
 
 type box struct {
 	marks    map[key]mark
+	present  [1 << 14]uint64 // two bits for each key: most look-ups miss, and this fits the processor's cache
 	readings []*reading
 	bytes    int
+}
+
+func (b *box) bit(k key) (word *uint64, mask uint64) {
+	return &b.present[k>>50], 1<<(k&63) | 1<<(k>>6&63)
 }
 
 type shelf struct{ boxes []*box }
@@ -93,6 +98,8 @@ func (s *shelf) add(r *reading, notes []note) {
 			last.readings = append(last.readings, r)
 			last.bytes += len(r.text) + len(r.source) + overhead
 		}
+		word, mask := last.bit(n.key)
+		*word |= mask
 		last.marks[n.key] = mark{uint32(len(last.readings) - 1), uint16(n.start), uint16(n.end)}
 	}
 }
@@ -115,6 +122,9 @@ type sighting struct {
 // find returns the oldest sighting.
 func (s *shelf) find(k key) (sighting, bool) {
 	for _, b := range s.boxes {
+		if word, mask := b.bit(k); *word&mask != mask {
+			continue
+		}
 		if m, ok := b.marks[k]; ok {
 			return sighting{b.readings[m.reading], int(m.start), int(m.end)}, true
 		}

@@ -26,6 +26,7 @@ type words struct {
 type word struct {
 	start, end int32 // in the text
 	from, to   int32 // in the letters
+	digit      bool
 }
 
 func wordsOf(text string) words {
@@ -44,6 +45,7 @@ func wordsOf(text string) words {
 		open = spaced
 		letters.WriteRune(unicode.ToLower(r))
 		last := &all[len(all)-1]
+		last.digit = last.digit || '0' <= r && r <= '9'
 		last.end, last.to = int32(i+utf8.RuneLen(r)), int32(letters.Len())
 	}
 	return words{text, letters.String(), all}
@@ -72,7 +74,7 @@ func (w words) candidates(add func(k key, start, end int)) {
 	for first := range w.all {
 		digits := false
 		for last := first; last < min(len(w.all), first+maxTokenWords); last++ {
-			if digits = digits || strings.ContainsAny(w.joined(last, last), "0123456789"); !digits && last-first >= maxPlainWords {
+			if digits = digits || w.all[last].digit; !digits && last-first >= maxPlainWords {
 				break
 			}
 			if len(w.joined(first, last)) >= minToken {
