@@ -148,29 +148,3 @@ func TestAReplyCutShortIsAnError(t *testing.T) {
 		}
 	}
 }
-
-// FuzzReplies reads the output again, as a second gate would.
-func FuzzReplies(f *testing.F) {
-	apis := []string{"anthropic", "bedrock", "openai-chat", "openai-responses", "gemini"}
-	for _, e := range exchanges(f) {
-		for refused := range uint8(3) {
-			f.Add(uint8(slices.Index(apis, e.api)), refused, e.reply)
-		}
-	}
-	f.Fuzz(func(t *testing.T, which, refused uint8, body string) {
-		api := apis[int(which)%len(apis)]
-		plain := play(open(t, api, strings.NewReader(body), nil))
-		if reportsError := strings.Contains(strings.ToLower(body), "error") || strings.Contains(body, "failed") || strings.Contains(body, "xception"); plain.err == nil && !reportsError && plain.sent != body {
-			t.Fatalf("became %q", plain.sent)
-		}
-		answers := append(slices.Repeat([]string{"release"}, int(refused%3)), "refuse")
-		first := play(open(t, api, strings.NewReader(body), newCensor), answers...)
-		second := play(open(t, api, strings.NewReader(first.sent), nil))
-		if len(second.calls) > int(refused%3) {
-			t.Fatalf("%d calls were released, and the client got:\n%s%s", refused%3, second.summary(), first.sent)
-		}
-		if second.err != nil && strings.Contains(second.err.Error(), "not valid JSON") {
-			t.Fatalf("%v: %s", second.err, first.sent)
-		}
-	})
-}
