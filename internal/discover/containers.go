@@ -35,7 +35,10 @@ type dockerAuth struct {
 }
 
 // A registryLogin is a key of "auths", and the name of its credential.
-type registryLogin struct{ key, credential string }
+type registryLogin struct {
+	key, credential string
+	identityToken   bool
+}
 
 // findContainerRegistries finds the registries that docker, podman or skopeo is logged in to.
 func (f *Found) findContainerRegistries(h Host) {
@@ -87,27 +90,25 @@ func (f *Found) addRegistry(h Host, path string, config dockerConfig, key string
 	if !named {
 		helper = config.CredsStore
 	}
-	if auth := config.Auths[key]; helper != "" && (named || auth == dockerAuth{}) {
+	auth := config.Auths[key]
+	if helper != "" && (named || auth == dockerAuth{}) {
+		auth = dockerAuth{}
 		helper = "docker-credential-" + helper
-		source, c.Fetch = "`"+helper+"`"+onFirstUse, registryHelper(h, helper, key, registry.target)
-	} else if c.Secret, err = auth.secret(registry.target); err != nil {
+		source, c.Fetch = "`"+helper+"`"+onFirstUse, registryHelper(h, helper, key)
+	} else if c.Secret, err = auth.secret(); err != nil {
 		f.addBroken(c, source, err)
 		return
 	} else if c.Secret.Reveal() == "" {
 		return
 	}
 	if f.add(c, source) {
-		f.registries = append(f.registries, registryLogin{key, c.Name})
+		f.registries = append(f.registries, registryLogin{key, c.Name, auth.IdentityToken != ""})
 	}
 }
 
-func (a dockerAuth) secret(registry flow.Target) (vault.Secret, error) {
+func (a dockerAuth) secret() (vault.Secret, error) {
 	if a.IdentityToken != "" {
-		// Clients send it in a body, where nothing is swapped. Azure also takes it as this user's password.
-		if !strings.Contains(registry.Host, ".azurecr.") {
-			return vault.Secret{}, errors.New("it is an identity token, and only a password or an access token can be swapped")
-		}
-		return vault.NewPassword("00000000-0000-0000-0000-000000000000", a.IdentityToken), nil
+		return vault.NewSecret(a.IdentityToken), nil
 	}
 	if a.Auth != "" {
 		pair, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimSpace(a.Auth), "="))
@@ -124,7 +125,7 @@ func (a dockerAuth) secret(registry flow.Target) (vault.Secret, error) {
 }
 
 // registryHelper speaks the protocol of docker-credential-helpers.
-func registryHelper(h Host, program, key string, registry flow.Target) fetch {
+func registryHelper(h Host, program, key string) fetch {
 	return func(ctx context.Context) (secret vault.Secret, expiry time.Time, err error) {
 		output, err := h.Ask(ctx, host.Helper{Command: []string{program, "get"}, Input: key})
 		if err != nil && !bytes.HasPrefix(output, []byte("credentials not found")) {
@@ -139,9 +140,10 @@ func registryHelper(h Host, program, key string, registry flow.Target) fetch {
 		case answer.Secret == "":
 			return secret, expiry, errNothingStored
 		case answer.Username == "<token>":
-			auth.IdentityToken = answer.Secret
+			// The client has been told that it has a password. Azure takes an identity token as this user's.
+			auth.Username = "00000000-0000-0000-0000-000000000000"
 		}
-		secret, err = auth.secret(registry)
+		secret, err = auth.secret()
 		return secret, expiry, err
 	}
 }
@@ -150,7 +152,11 @@ func registryHelper(h Host, program, key string, registry flow.Target) fetch {
 func (f *Found) dockerConfig(v *vault.Vault) []byte {
 	config := dockerConfig{Auths: map[string]dockerAuth{}}
 	for _, l := range f.registries {
-		if decoy := v.Decoy(l.credential); decoy != "" {
+		switch decoy := v.Decoy(l.credential); {
+		case decoy == "":
+		case l.identityToken:
+			config.Auths[l.key] = dockerAuth{Auth: basicPair(anyUser, ""), IdentityToken: decoy}
+		default:
 			config.Auths[l.key] = dockerAuth{Auth: basicPair(anyUser, decoy)} // some registries take a token as the user name
 		}
 	}

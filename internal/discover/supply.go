@@ -9,7 +9,7 @@ import (
 
 // Keep gives the vault the keepers that these credentials need.
 func (f *Found) Keep(v *vault.Vault) {
-	f.keepRealms(v)
+	v.Keep(accountless{})
 	v.Keep(anonymous{})
 }
 

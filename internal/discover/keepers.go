@@ -3,6 +3,8 @@ package discover
 import (
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/vault"
@@ -30,4 +32,19 @@ func (anonymous) Send(out *http.Request, _ *flow.Request, next vault.Send) (*htt
 		return nil, missing
 	}
 	return reply, err
+}
+
+// accountless takes the stand-in user name out of a request for a registry's token.
+// The parameter is optional, and a token server may compare it with the real name.
+type accountless struct{}
+
+func (accountless) Inspect(*flow.Request, *flow.Credentials) {}
+
+func (accountless) Send(out *http.Request, _ *flow.Request, next vault.Send) (*http.Response, error) {
+	const account = "account=" + anyUser
+	if user, _, _ := out.BasicAuth(); user == anyUser && strings.Contains(out.URL.RawQuery, account) {
+		out = out.Clone(out.Context())
+		out.URL.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(out.URL.RawQuery, "&"), func(param string) bool { return param == account }), "&")
+	}
+	return next(out)
 }
