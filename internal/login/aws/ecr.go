@@ -30,7 +30,7 @@ func (k *keeper) exchangeRegistryTokens(content []byte) ([]byte, error) {
 		}
 		decoy := password // if it was handed out before, and the vault has masked it
 		if !k.vault.IsDecoy(password) {
-			if decoy, err = k.vault.Put(vault.Credential{Name: "ecr:" + registry.Host, Secret: vault.NewSecret(password), Hosts: hosts}); err != nil {
+			if decoy, err = k.vault.Mint(vault.Credential{Name: "ecr:" + registry.Host, Secret: vault.NewSecret(password), Hosts: hosts}); err != nil {
 				return nil, err
 			}
 		}

@@ -25,6 +25,7 @@ type settings struct {
 	services                    map[string]section // the [services NAME] sections, which name endpoints
 	// The profiles that have keys in the credentials file.
 	inCredentials map[string]bool
+	claudeRegion  string
 }
 
 // A profile is one way to log in. The one that variables describe has no name.
@@ -49,7 +50,7 @@ func Find(h login.Host) []login.Login {
 			hosts = append(hosts, flow.Exactly(endpoint))
 		}
 		logins = append(logins, login.Login{
-			Name: p.label(), Source: p.source, Hosts: hosts,
+			Name: p.label(), Source: p.source, Hosts: hosts, Providers: s.bedrockHosts("bedrock-runtime", s.profiles[cmp.Or(p.name, s.current())]),
 			Start: func(v *vault.Vault) (login.Supply, error) { return shared.start(v, p), nil },
 		})
 	}
@@ -57,7 +58,10 @@ func Find(h login.Host) []login.Login {
 }
 
 func readSettings(h login.Host) (s *settings, problems []error) {
-	s = &settings{host: h, profiles: map[string]section{}, services: map[string]section{}, inCredentials: map[string]bool{}}
+	s = &settings{
+		host: h, claudeRegion: claudeRegion(h),
+		profiles: map[string]section{}, services: map[string]section{}, inCredentials: map[string]bool{},
+	}
 	read := func(variable, name string) (string, map[string]section) {
 		path := h.Getenv(variable)
 		if rest, ok := strings.CutPrefix(path, "~/"); ok || path == "" {

@@ -67,13 +67,17 @@ func (k *keeper) enter(i *identity, seed string, like sdk.Credentials) {
 	if like.SessionToken != "" {
 		i.decoy.SessionToken = filler(" token", like.SessionToken)
 	}
-	k.vault.Watch(i.name, i.decoy.AccessKeyID, nil)
+	var named flow.Hosts
+	for _, endpoint := range i.endpoints {
+		named = append(named, flow.Exactly(endpoint))
+	}
+	k.vault.Watch(i.name, i.decoy.AccessKeyID, named)
 	k.vault.Watch(i.name, i.decoy.SessionToken, nil)
 	k.vault.Watch(i.name+" (secret key)", i.decoy.SecretAccessKey, nil)
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.byDecoy[i.decoy.AccessKeyID], k.byName[i.name] = i, i
+	k.byDecoy[i.decoy.AccessKeyID], k.byName[i.name], k.all = i, i, append(k.all, i)
 }
 
 func (k *keeper) hide(i *identity, keys realKeys) {

@@ -16,8 +16,12 @@ import (
 	"drawbar/internal/service/call"
 )
 
-// maxForm is the guardrail's limit too, which takes a larger form to be destructive.
-const maxForm = 32 << 20
+const (
+	// maxForm is the guardrail's limit too, which takes a larger form to be destructive.
+	maxForm = 32 << 20
+	// maxClaimed bounds the hosts that the vault is told of, since buckets are without number.
+	maxClaimed = 256
+)
 
 // Inspect implements [vault.Keeper].
 func (k *keeper) Inspect(r *flow.Request, found *flow.Credentials) {
@@ -36,17 +40,41 @@ func (k *keeper) Inspect(r *flow.Request, found *flow.Credentials) {
 		k.inTime.Add(weak.Make(r), struct{}{})
 	}
 
-	// The vault knows no AWS signature, and has taken it for a token that changes with each request.
-	if others := slices.DeleteFunc(slices.Clone(r.Header["Authorization"]), isSignature); len(others) < len(r.Header["Authorization"]) {
-		rest := *r
-		rest.Header = r.Header.Clone()
-		rest.Header["Authorization"] = others
-		found.Foreign = k.vault.Inspect(&rest).Foreign
-	} else if isDownloadLink(r, ids) {
+	if !isDownloadLink(r, ids) {
+		k.findForeign(r, append(ids, keyIDsInForm(r)...), found)
+	}
+	if found.Foreign != "" || claim != nil && aboutKeys(claim) {
+		k.claimHost(r.Target)
+	}
+}
+
+// claimHost tells the vault that the decoys belong at t, if it is AWS's: no list of patterns could. The vault
+// then knows that we hold a log-in there, and takes a key id in the body for no theft.
+func (k *keeper) claimHost(t flow.Target) {
+	if !awsservice.OwnEndpoint(t) {
 		return
 	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	// Those that came since the last time are at the end.
+	if told, known := k.claimed[t]; known || len(k.claimed) < maxClaimed {
+		for _, i := range k.all[told:] {
+			k.vault.Watch(i.name, i.decoy.AccessKeyID, flow.Hosts{flow.Exactly(t)})
+		}
+		k.claimed[t] = len(k.all)
+	}
+}
+
+// findForeign judges the keys that signed r, in place of the vault, which knows fewer of them.
+func (k *keeper) findForeign(r *flow.Request, ids []string, found *flow.Credentials) {
+	if found.Foreign != "" && slices.ContainsFunc(r.Header["Authorization"], isSignature) {
+		rest := *r
+		rest.Header = r.Header.Clone()
+		rest.Header["Authorization"] = slices.DeleteFunc(rest.Header["Authorization"], isSignature)
+		found.Foreign = k.vault.Inspect(&rest).Foreign
+	}
 	var foreign []string
-	for _, id := range append(ids, keyIDsInForm(r)...) {
+	for _, id := range ids {
 		if i := cmp.Or(k.lookUp(k.byDecoy, id), k.lookUp(k.byRealID, id)); i == nil || i.stranger {
 			foreign = append(foreign, id)
 		}

@@ -29,12 +29,14 @@ type keeper struct {
 
 	mu                        sync.RWMutex
 	byDecoy, byName, byRealID map[string]*identity
+	all                       []*identity
+	claimed                   map[flow.Target]int // how many of all the vault knows to belong there
 }
 
 func newKeeper(v *vault.Vault) *keeper {
 	inTime, _ := lru.New[weak.Pointer[flow.Request], struct{}](4096) // it fails only for a size below one
 	return &keeper{
-		vault: v, now: time.Now, inTime: inTime,
+		vault: v, now: time.Now, inTime: inTime, claimed: map[flow.Target]int{},
 		byDecoy: map[string]*identity{}, byName: map[string]*identity{}, byRealID: map[string]*identity{},
 	}
 }
@@ -47,6 +49,9 @@ func (k *keeper) lookUp(in map[string]*identity, key string) *identity {
 
 // Send implements [vault.Keeper]. It runs after any wait for a person and any edit, so the signature is fresh and covers what leaves.
 func (k *keeper) Send(out *http.Request, r *flow.Request, next vault.Send) (*http.Response, error) {
+	if out.Method != r.Method || out.URL.Path != r.URL.Path {
+		return next(out) // a probe of the gate's own, which the client did not sign
+	}
 	ids := sigv4.KeyIDs(r.Header, r.URL.RawQuery)
 	var signer *identity
 	for _, id := range ids {

@@ -10,9 +10,12 @@ import (
 	"drawbar/internal/login/aws/sigv4"
 )
 
+// aboutKeys reports whether the service has calls that name an access key.
+func aboutKeys(claim *sigv4.Claim) bool { return claim.Service == "iam" || claim.Service == "sts" }
+
 // withRealKeyID lets IAM be asked about a key by its decoy, which is all that the sandbox knows it by.
 func (k *keeper) withRealKeyID(out *http.Request, r *flow.Request, verified *sigv4.Verified) (*http.Request, error) {
-	if verified.Service != "iam" && verified.Service != "sts" || r.Length == 0 || r.Header.Get("Content-Encoding") != "" {
+	if !aboutKeys(verified.Claim) || r.Length == 0 || r.Header.Get("Content-Encoding") != "" {
 		return out, nil
 	}
 	form, err := r.Body.Bytes(maxForm)

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"drawbar/internal/discover/host"
 )
 
 // fromProcess stands in for the SDK where a chain begins with a credential_process. The SDK would run it
@@ -20,7 +21,9 @@ func (c *chain) fromProcess(cfg sdk.Config, shared *config.SharedConfig) sdk.Cre
 	if shared.Source != nil {
 		cfg.Credentials = c.fromProcess(cfg, shared.Source)
 	} else {
-		cfg.Credentials = sdk.CredentialsProviderFunc(func(context.Context) (sdk.Credentials, error) { return c.run(shared.CredentialProcess) })
+		cfg.Credentials = sdk.CredentialsProviderFunc(func(ctx context.Context) (sdk.Credentials, error) {
+			return c.run(ctx, shared.CredentialProcess)
+		})
 	}
 	if shared.RoleARN == "" {
 		return cfg.Credentials
@@ -33,20 +36,10 @@ func (c *chain) fromProcess(cfg sdk.Config, shared *config.SharedConfig) sdk.Cre
 	})
 }
 
-func (c *chain) run(command string) (sdk.Credentials, error) {
-	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\"'=", r) }) {
-		for _, home := range []string{"~/", "$HOME/", "${HOME}/"} {
-			if rest, ok := strings.CutPrefix(word, home); ok {
-				word = c.host.Dir("", rest)
-			}
-		}
-		if strings.HasPrefix(word, "/") && c.host.InProject(word) {
-			return sdk.Credentials{}, fmt.Errorf("its credential_process uses %q, which the agent could edit", word)
-		}
-	}
-	output, err := c.host.Run(nil, "sh", "-c", command)
+func (c *chain) run(ctx context.Context, command string) (sdk.Credentials, error) {
+	output, err := c.host.Ask(ctx, host.Helper{Command: []string{"sh", "-c", command}})
 	if err != nil {
-		return sdk.Credentials{}, fmt.Errorf("its credential_process failed: %w", err)
+		return sdk.Credentials{}, fmt.Errorf("run its credential_process: %w", err)
 	}
 	var said processcreds.CredentialProcessResponse
 	if json.Unmarshal(output, &said) != nil || said.Version != 1 || said.AccessKeyID == "" || said.SecretAccessKey == "" {

@@ -1,14 +1,12 @@
 package aws
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"drawbar/internal/flow"
 	"drawbar/internal/login"
 	"drawbar/internal/vault"
 )
@@ -123,22 +121,4 @@ func appendSection(file []byte, heading string, values section) []byte {
 		}
 	}
 	return file
-}
-
-// bedrockKey finds an API key, which is a plain bearer token for one region.
-func (s *settings) bedrockKey() []login.Login {
-	const name = "AWS_BEARER_TOKEN_BEDROCK"
-	key := s.host.Getenv(name)
-	if key == "" {
-		return nil
-	}
-	c := vault.Credential{Name: name, Env: []string{name}, Secret: vault.NewSecret(key)}
-	region := cmp.Or(s.host.Getenv("AWS_REGION"), s.host.Getenv("AWS_DEFAULT_REGION"), s.profiles[s.current()]["region"], "us-east-1")
-	for _, service := range []string{"bedrock", "bedrock-runtime"} {
-		c.Hosts = append(c.Hosts, flow.HostPattern{Host: service + "." + region + ".amazonaws.com", Port: 443})
-	}
-	return []login.Login{{Name: name, Source: "the environment", Hosts: c.Hosts, Start: func(v *vault.Vault) (login.Supply, error) {
-		_, err := v.Put(c)
-		return login.Supply{}, err
-	}}}
 }
