@@ -20,6 +20,7 @@ type blocks struct {
 	paragraph  bool
 	odd        bool // the paragraph may be a table or definitions, which end by other rules
 	html       bool
+	indented   bool // the last block was indented code, which micromark continues as it does a paragraph
 
 	line      []byte // with tabs expanded
 	long      bool
@@ -102,7 +103,7 @@ func (b *blocks) open(rest []byte, matched int, whole bool) []byte {
 			b.lost = b.odd || b.html || m.empty
 			break
 		}
-		b.lost = b.html || m.empty || matched >= maxNesting
+		b.lost = b.html || m.empty || matched >= maxNesting || b.indented && !m.interrupts && matched == len(b.containers)
 		b.containers = append(b.containers[:matched], m.container)
 		matched++
 		b.paragraph, rest = false, rest[m.length:]
@@ -146,6 +147,7 @@ func (b *blocks) endFencedLine(text []byte) {
 // endLeaf notes what kind of block the line is, and reports false for a paragraph's lazy continuation.
 func (b *blocks) endLeaf(text []byte) bool {
 	fence, underline := fenceOf(text), b.paragraph && b.unmatched == 0 && isUnderline(text)
+	b.indented = b.code && len(text) > 0 || b.indented && len(text) == 0
 	switch {
 	case len(text) == 0:
 		b.paragraph, b.html = false, false

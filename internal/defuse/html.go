@@ -28,7 +28,7 @@ var (
 
 // tag decides on a "<".
 func (f *filter) tag(w *window) step {
-	raw := f.blocks.inHTML()
+	raw, first := f.blocks.inHTML(), len(f.blocks.text()) == 0
 	if !isLetter(w.at(1)) {
 		return step{n: 1}
 	}
@@ -48,9 +48,10 @@ func (f *filter) tag(w *window) step {
 			return s
 		}
 		return f.tagAsText(w, after)
-	case named && slices.Contains(fetching, name) && (raw || len(name) > 1 || len(f.blocks.text()) == 0):
+	case named && slices.Contains(fetching, name) && (raw || len(name) > 1 || first),
+		first && w.is(i, "\r\n"): // marked takes this block past a blank line
 		return escaped(name)
-	case raw, named && len(f.blocks.text()) == 0:
+	case raw, named && first:
 		return brokenTag(w, name)
 	}
 	return step{n: 1}
