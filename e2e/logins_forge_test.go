@@ -105,8 +105,8 @@ func TestGlabOnTheHostRefreshesItsOwnOAuthToken(t *testing.T) {
 	contains(t, u.read("~/.config/glab-cli/config.yml"), second)
 }
 
-// gitServer serves the project as shop.git to whom admitted accepts.
-func (u *user) gitServer(admitted func(host, user, password string) bool) http.HandlerFunc {
+// gitServerFor serves the project as shop.git to whom admitted accepts.
+func (u *user) gitServerFor(admitted func(host, user, password string) bool) http.HandlerFunc {
 	u.host("git clone -q --bare . ~/forge/shop.git")
 	backend := &cgi.Handler{
 		Path: filepath.Join(strings.TrimSpace(u.host("git --exec-path")), "git-http-backend"),
@@ -131,7 +131,7 @@ func TestGitLogsInWithWhatItsHelperHolds(t *testing.T) {
 	u.host(`git config --global credential.helper store
 		git remote add origin https://code.corp.example/shop.git
 		git config credential.helper '!touch ~/planted; false'`)
-	u.settings(impatient + "[guardrails]\ndefault = \"block-destructive\"\n" + u.serve(u.gitServer(func(host, user, given string) bool {
+	u.settings(impatient + "[guardrails]\ndefault = \"block-destructive\"\n" + u.serve(u.gitServerFor(func(host, user, given string) bool {
 		return host == "code.corp.example" && user == "ada" && given == password || host == "github.com" && given == token || host == "gitlab.com" && given == ""
 	}), "code.corp.example", "github.com", "gitlab.com", "bitbucket.org") + `allow = ["code.corp.example"]`)
 

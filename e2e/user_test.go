@@ -53,6 +53,7 @@ func newUser(t *testing.T) *user {
 	u := &user{T: t, home: home, project: filepath.Join(home, "src", "shop"), watch: &watch{}}
 	t.Cleanup(u.searchForSecrets) // after its processes have ended
 	u.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color"}
+	u.setenv("GIT_CONFIG_NOSYSTEM=1") // the machine may have credential helpers of its own
 	u.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
 	u.write("README.md", "A shop.\n")
 	u.host("git init -q && git add . && git commit -qm first")

@@ -15,7 +15,7 @@ import (
 )
 
 // newHost returns a HOME that holds files, with the project "shop" in it. "~" in env is that HOME.
-func newHost(t *testing.T, files map[string]string, env ...string) Host {
+func newHost(t testing.TB, files map[string]string, env ...string) Host {
 	t.Helper()
 	home := t.TempDir()
 	for name, content := range files {
@@ -27,7 +27,7 @@ func newHost(t *testing.T, files map[string]string, env ...string) Host {
 			t.Fatal(err)
 		}
 	}
-	h := Host{Home: home, Project: filepath.Join(home, "shop")}
+	h := Host{Home: home, Project: filepath.Join(home, "shop"), Env: []string{"GIT_CONFIG_NOSYSTEM=1"}}
 	for _, variable := range env {
 		h.Env = append(h.Env, strings.ReplaceAll(variable, "~", home))
 	}
