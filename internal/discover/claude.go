@@ -1,11 +1,12 @@
 package discover
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/vault"
@@ -38,19 +39,16 @@ func (s claudeSettings) env() map[string]string {
 
 // addClaudeKeys finds the key that a log-in to the Console stored, and the one that helper prints.
 func (f *Found) addClaudeKeys(h Host, c vault.Credential, helper string) {
-	var state struct {
-		PrimaryAPIKey         string
-		CustomAPIKeyResponses struct{ Approved []string }
+	// It may hold megabytes of history, so it is not decoded. A fault in it is reported when it is copied.
+	path := filepath.Join(h.Dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	state, _ := readNamedFile(h, path)
+	if key := f.named(claudeKey).Secret.Reveal(); key != "" {
+		approved := gjson.GetBytes(state, "customApiKeyResponses.approved").Array()
+		f.claudeApproved = slices.ContainsFunc(approved, func(ending gjson.Result) bool { return ending.Str == keyEnding(key) })
 	}
-	key, path := f.named(claudeKey).Secret.Reveal(), filepath.Join(h.Dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
-	// It may hold megabytes of history. A fault in it is reported when it is copied.
-	if data, _ := readNamedFile(h, path); key != "" || bytes.Contains(data, []byte(`"primaryApiKey"`)) {
-		_ = host.DecodeJSON(data, &state)
-	}
-	f.claudeApproved = key != "" && slices.Contains(state.CustomAPIKeyResponses.Approved, keyEnding(key))
 
 	c.Name, c.Login = claudeStoredKey, "run `claude auth login`"
-	f.addValue(c, path, state.PrimaryAPIKey)
+	f.addValue(c, path, gjson.GetBytes(state, "primaryApiKey").Str)
 	if strings.TrimSpace(helper) != "" {
 		c.Name, c.Login = claudeHelperKey, "run Claude Code's apiKeyHelper on the host, and log in as that asks"
 		c.Like = "sk-ant-api03-" + strings.Repeat("x", 95)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -195,25 +196,43 @@ func TestAProjectChoosesNeitherAHelperNorWhereAPasswordGoes(t *testing.T) {
 	checkRoutes(t, f, route{"git gitlab.com", "https://gitlab.com/", ""})
 }
 
-// BenchmarkStartUp is all that discovery adds to a run, with 50 kubeconfig contexts and 1 MB of Claude Code's history.
+// BenchmarkStartUp is what discovery adds to a run, for someone with every kind of log-in and 1 MB of Claude Code's history.
 func BenchmarkStartUp(b *testing.B) {
+	for _, clusters := range []int{5, 50} {
+		b.Run(fmt.Sprint(clusters, " clusters"), func(b *testing.B) { startUp(b, clusters) })
+	}
+}
+
+func startUp(b *testing.B, count int) {
 	files, state := everyLogin(), b.TempDir()
 	files[".gitconfig"] = "[credential]\nhelper = safe\n"
 	files[".claude.json"] = `{"history": [` + strings.Repeat(`{"display": "Run the tests, and then mend what fails."},`, 18_000) + `{}]}`
 	clusters, contexts, users, pem := "clusters:\n", "contexts:\n", "users:\n", base64.StdEncoding.EncodeToString([]byte(someCA()))
-	for n := range 50 {
+	for n := range count {
 		clusters += fmt.Sprintf("- {name: c%d, cluster: {server: 'https://c%[1]d.example', certificate-authority-data: %s}}\n", n, pem)
 		contexts += fmt.Sprintf("- {name: c%d, context: {cluster: c%[1]d, user: c%[1]d}}\n", n)
 		users += fmt.Sprintf("- {name: c%d, user: {client-certificate-data: %s, client-key-data: %[2]s}}\n", n, pem)
 	}
 	files[".kube/config"] = clusters + contexts + users
 	h := withRemotes(b, newHost(b, files, withTools, "ANTHROPIC_API_KEY=made-up"), "https://own.example/a")
+	before := processorTime()
 	for b.Loop() {
 		f := Find(h, nil)
 		v, err := vault.Open(state, f.Credentials)
-		if err != nil || len(f.Credentials) < 60 {
+		if err != nil || len(f.Credentials) < 10+count {
 			b.Fatal(len(f.Credentials), err)
 		}
 		f.Supply(v, nil, "")
 	}
+	b.ReportMetric(float64((processorTime()-before).Microseconds())/1000/float64(b.N), "cpu-ms/op")
+}
+
+// processorTime includes that of the programs that have been run.
+func processorTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage)
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
@@ -37,14 +38,16 @@ func ReadOpened(file *os.File, err error) ([]byte, error) {
 	case info.Size() > MaxFile:
 		return nil, fmt.Errorf("larger than %d MiB", MaxFile>>20)
 	}
-	return io.ReadAll(io.LimitReader(file, MaxFile))
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, MaxFile))
+	return content.Bytes(), err
 }
 
 // ReadText returns a text file as UTF-8 with no byte order mark.
 func ReadText(path string) ([]byte, error) {
 	data, err := ReadOpened(os.OpenFile(path, ReadFlags, 0))
-	if err != nil {
-		return nil, err
+	if err != nil || len(data) == 0 || data[0] < utf8.RuneSelf {
+		return data, err
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return data, err
