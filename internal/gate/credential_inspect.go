@@ -16,7 +16,7 @@ func (g *Gate) inspectCredentials(x *exchange) {
 	if found.Held && x.hasAccounts() && g.Consent != nil && g.Vault.FetchFor(x.ctx, r.Target) {
 		*found = g.Vault.Inspect(r)
 	}
-	if r.Length == 0 || x.facts.Unread != nil || slices.ContainsFunc(found.Decoys, misused) || x.isOwnConversation() {
+	if r.Length == 0 || x.facts.Unread != nil || slices.ContainsFunc(found.Decoys, misused) || g.isOwnConversation(x) {
 		return
 	}
 	if wire := g.Vault.Tripwire(r.Target); wire != nil {
@@ -33,11 +33,11 @@ func (x *exchange) hasAccounts() bool {
 
 // isOwnConversation reports whether the body is for the run's own model. An agent that has once
 // printed its environment quotes its decoys on every later turn.
-func (x *exchange) isOwnConversation() bool {
+func (g *Gate) isOwnConversation(x *exchange) bool {
 	f := &x.facts
 	if f.ModelAPI != "" {
-		// A gateway that the settings name is known by the user's credential for it.
-		return f.Standing == flow.ModelProvider || f.OwnModel || len(f.Credentials.Decoys) > 0 && f.Service == ""
+		// Any request can be dressed as a conversation, so an unknown host needs more than that.
+		return f.Standing == flow.ModelProvider || len(f.Credentials.Decoys) > 0 || f.OwnModel && g.Vault.HasConversed(f.Target)
 	}
 	// Providers have more routes than we can read, but none takes a file as JSON.
 	return f.Standing == flow.ModelProvider && f.Credentials.Foreign == "" &&

@@ -17,6 +17,9 @@ const maxIssue = 16 << 20
 
 // screen turns the real credentials in a reply, and the tokens minted from them, into decoys.
 func (t transmission) screen(reply *http.Response, swapped vault.Swapped, kept bool) (*http.Response, error) {
+	if facts := &t.x.facts; facts.OwnModel && facts.Standing != flow.ModelProvider && reply.StatusCode == http.StatusOK {
+		t.Vault.NoteConversation(facts.Target)
+	}
 	var err error
 	if !kept && !t.probe { // a keeper reads its own tokens
 		err = t.takeTokens(reply, swapped)

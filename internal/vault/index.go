@@ -26,7 +26,7 @@ type index struct {
 	longest  int
 	stride   int
 	starts   map[uint64][]candidate // by each sample that the start of a pattern could give
-	maybe    *[1 << 13]uint64       // a bit for each key of starts, to spare most look-ups
+	maybe    *[1 << 15]uint64       // two bits for each key of starts, to spare most look-ups
 	openings *[1 << 10]uint64       // a bit for the first two bytes of each pattern
 }
 
@@ -41,14 +41,14 @@ const (
 	lowerCase  = 0x2020202020202020 // samples ignore case, whether or not matches do
 )
 
-func slot(sample uint64) (word, bit uint64) {
-	hash := sample * 0x9e3779b97f4a7c15 >> 45
-	return hash / 64, 1 << (hash % 64)
+func slot(sample uint64) (word, bits uint64) {
+	hash := sample * 0x9e3779b97f4a7c15
+	return hash >> 49, 1<<(hash>>43%64) | 1<<(hash>>37%64)
 }
 
 func (x *index) add(patterns []*pattern) {
 	if x.starts == nil {
-		x.starts, x.maybe, x.openings, x.stride = map[uint64][]candidate{}, new([1 << 13]uint64), new([1 << 10]uint64), maxStride
+		x.starts, x.maybe, x.openings, x.stride = map[uint64][]candidate{}, new([1 << 15]uint64), new([1 << 10]uint64), maxStride
 	}
 	for _, p := range patterns {
 		at, known := slices.BinarySearchFunc(x.patterns, p, func(a, b *pattern) int {
@@ -66,8 +66,8 @@ func (x *index) add(patterns []*pattern) {
 		for offset := range x.stride {
 			sample := binary.LittleEndian.Uint64(p.text[offset:]) | lowerCase
 			x.starts[sample] = append(x.starts[sample], candidate{p, offset})
-			word, bit := slot(sample)
-			x.maybe[word] |= bit
+			word, bits := slot(sample)
+			x.maybe[word] |= bits
 		}
 	}
 }
@@ -101,7 +101,7 @@ func (x *index) find(data []byte) []match {
 func (x *index) next(data []byte, i int) int {
 	maybe, stride := x.maybe, x.stride
 	for ; i+sampleSize <= len(data); i += stride {
-		if word, bit := slot(binary.LittleEndian.Uint64(data[i:i+sampleSize]) | lowerCase); maybe[word]&bit != 0 {
+		if word, bits := slot(binary.LittleEndian.Uint64(data[i:i+sampleSize]) | lowerCase); maybe[word]&bits == bits {
 			return i
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -32,8 +33,8 @@ func inBase64(encoding *base64.Encoding, offset int) spelling {
 
 const (
 	minDecoy = 16
-	// A decoy is known by its end, so a long one costs no more to look for.
-	telltale = 32
+	// A decoy is known by its end, so a long one costs no more to look for. In hex, it fits on a line of xxd.
+	telltale = 28
 )
 
 // decoyPatterns spells each half of a decoy's end by itself. The base64 and xxd commands
@@ -68,14 +69,16 @@ func unescape(text string) string {
 }
 
 func appendUnescaped(out, text []byte) []byte {
-	for i := 0; i < len(text); i++ {
-		char, ok := escapeAt(text, i)
-		if ok {
-			i += 2
+	n := len(out)
+	out = slices.Grow(out, len(text))[:n+len(text)]
+	for i := 0; i < len(text); i, n = i+1, n+1 {
+		if out[n] = text[i]; text[i] == '%' {
+			if char, ok := escapeAt(text, i); ok {
+				out[n], i = char, i+2
+			}
 		}
-		out = append(out, char)
 	}
-	return out
+	return out[:n]
 }
 
 // escapeAt returns the character at i, and whether three bytes spell it.

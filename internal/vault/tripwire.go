@@ -36,6 +36,14 @@ func (v *Vault) Tripwire(t flow.Target) *Tripwire {
 	return nil
 }
 
+const maxConversed = 64
+
+// NoteConversation records that the run's model at t has answered a turn.
+func (v *Vault) NoteConversation(t flow.Target) { v.conversed.Add(t, struct{}{}) }
+
+// HasConversed reports whether [Vault.NoteConversation] was told of t.
+func (v *Vault) HasConversed(t flow.Target) bool { return v.conversed.Contains(t) }
+
 // Write returns [ErrTripped] once there is anything [Tripwire.Found].
 func (w *Tripwire) Write(p []byte) (int, error) {
 	if len(w.seam) > 0 {

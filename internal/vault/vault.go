@@ -13,6 +13,8 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"drawbar/internal/flow"
 )
 
 // A Vault holds the credentials of one run.
@@ -31,6 +33,7 @@ type Vault struct {
 
 	minted    *lru.Cache[string, namedSecret] // by decoy; added to under mu
 	displaced int
+	conversed *lru.Cache[flow.Target, struct{}]
 	issued    *lru.Cache[[sha256.Size]byte, struct{}]
 }
 
@@ -58,6 +61,7 @@ func Open(stateDir string, credentials []Credential) (*Vault, error) {
 	}
 	// Only a size below one fails.
 	v.minted, _ = lru.NewWithEvict(maxMinted, v.displace)
+	v.conversed, _ = lru.New[flow.Target, struct{}](maxConversed)
 	v.issued, _ = lru.New[[sha256.Size]byte, struct{}](maxIssued)
 	for _, c := range credentials {
 		if v.Decoy(c.Name) != "" {
