@@ -28,13 +28,22 @@ func (k *keeper) exchangeRegistryTokens(content []byte) ([]byte, error) {
 		if _, region, _ := strings.Cut(registry.Hostname(), "."); strings.HasPrefix(region, "dkr.ecr") || strings.HasPrefix(region, "dkr-ecr") {
 			hosts[0] = flow.HostPattern{Host: region, Wildcard: true}
 		}
-		decoy := password // if it was handed out before, and the vault has masked it
-		if !k.vault.IsDecoy(password) {
-			if decoy, err = k.vault.Mint(vault.Credential{Name: "ecr:" + registry.Host, Secret: vault.NewSecret(password), Hosts: hosts}); err != nil {
-				return nil, err
-			}
+		decoy, err := k.registryDecoy(vault.Credential{Name: "ecr:" + registry.Host, Secret: vault.NewSecret(password), Hosts: hosts})
+		if err != nil {
+			return nil, err
 		}
 		content = bytes.ReplaceAll(content, []byte(token.Raw), []byte(`"`+base64.StdEncoding.EncodeToString([]byte(user+":"+decoy))+`"`))
 	}
 	return content, nil
+}
+
+// registryDecoy knows a password that is handed out again. The vault has by then masked it within
+// the base64, which leaves a few bits at each end as they were.
+func (k *keeper) registryDecoy(c vault.Credential) (decoy string, err error) {
+	k.minting.Lock()
+	defer k.minting.Unlock()
+	if last := k.registries[c.Name]; last == "" || !strings.Contains(c.Secret.Reveal(), last[1:len(last)-1]) {
+		k.registries[c.Name], err = k.vault.Mint(c)
+	}
+	return k.registries[c.Name], err
 }

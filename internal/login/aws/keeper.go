@@ -24,8 +24,9 @@ type keeper struct {
 	// inTime holds the presigned requests that had not expired when they came, however long they then wait.
 	inTime *lru.Cache[weak.Pointer[flow.Request], struct{}]
 
-	minting sync.Mutex
-	minted  int
+	minting    sync.Mutex
+	minted     int
+	registries map[string]string // the latest decoy for each
 
 	mu                        sync.RWMutex
 	byDecoy, byName, byRealID map[string]*identity
@@ -36,7 +37,7 @@ type keeper struct {
 func newKeeper(v *vault.Vault) *keeper {
 	inTime, _ := lru.New[weak.Pointer[flow.Request], struct{}](4096) // it fails only for a size below one
 	return &keeper{
-		vault: v, now: time.Now, inTime: inTime, claimed: map[flow.Target]int{},
+		vault: v, now: time.Now, inTime: inTime, registries: map[string]string{}, claimed: map[flow.Target]int{},
 		byDecoy: map[string]*identity{}, byName: map[string]*identity{}, byRealID: map[string]*identity{},
 	}
 }
