@@ -4,6 +4,7 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/llm"
 	"drawbar/internal/llm/anthropic"
+	"drawbar/internal/llm/bedrock"
 	"drawbar/internal/llm/gemini"
 	"drawbar/internal/llm/openai"
 	"drawbar/internal/service/aws"
@@ -42,5 +43,5 @@ func services() []flow.Service {
 func selfHosted() []string { return []string{"kubernetes", "clickhouse", "elasticsearch", "mongodb"} }
 
 func modelAPIs() flow.ModelReader {
-	return llm.NewReader(anthropic.Messages{}, openai.Responses{}, openai.Chat{}, gemini.Generate{})
+	return llm.NewReader(anthropic.Messages{}, openai.Responses{}, openai.Chat{}, gemini.Generate{}, bedrock.Converse{})
 }

@@ -61,6 +61,9 @@ func needRestart(old, edited *config.Settings) (names []string) {
 	if !reflect.DeepEqual(old.Credentials, edited.Credentials) {
 		names = append(names, "[[credential]]")
 	}
+	if !reflect.DeepEqual(old.CredentialsOnly, edited.CredentialsOnly) || !reflect.DeepEqual(old.CredentialsExcept, edited.CredentialsExcept) {
+		names = append(names, "[credentials]")
+	}
 	if !reflect.DeepEqual(old.Detect, edited.Detect) {
 		names = append(names, "the model and the judge")
 	}

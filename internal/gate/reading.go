@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -90,7 +91,12 @@ func labelsOf(turn flow.Turn, i int, rules *tool.Rules) (labels flow.Labels, pro
 	} else if span.Call != "" { // its call is out of sight
 		profile.Labels = flow.Untrusted
 	}
-	labels = profile.Labels | rules.PathLabels(cmp.Or(string(turn.Arguments(i)), span.Source))
+	arguments := string(turn.Arguments(i))
+	labels = profile.Labels | rules.PathLabels(cmp.Or(arguments, span.Source))
+	// The model that wrote the script had not yet read what it fetches, so it has no cause to hide the call.
+	if profile.Kind == tool.Script && (strings.Contains(arguments, "mcp__") || strings.Contains(arguments, "web__")) {
+		labels |= flow.Untrusted
+	}
 	if rules := profile.Quarantine; rules != nil && rules.Closed {
 		labels &^= flow.Untrusted
 	}

@@ -76,9 +76,12 @@ func (g *Gate) explainRejection(x *exchange, reply *http.Response, findings []fl
 	forgetLength(reply)
 }
 
-// appendToMessage extends error.message, which is where every provider puts its own.
+// appendToMessage extends the provider's own message: error.message, or Bedrock's at the top.
 func appendToMessage(envelope []byte, text string) []byte {
 	message := gjson.GetBytes(envelope, "error.message")
+	if !message.Exists() {
+		message = gjson.GetBytes(envelope, "message")
+	}
 	if message.Type != gjson.String || message.Index == 0 {
 		return envelope
 	}
