@@ -176,12 +176,13 @@ func (r *reader) call(tool string) {
 		if _, twice := beside[key.text]; twice || key.text == "" || !inName(key.text[0]) || key.text == "__proto__" {
 			r.plain = false
 		}
-		if !r.take(":") { // as in {cmd}
+		switch {
+		case !r.take(":"): // as in {cmd}
 			r.plain = r.plain && key.literal == nil
 			r.give(r.names[key.text], tool, key.text, beside)
-		} else if len(r.tokens) > 0 && isConstant(r.tokens[0].text) {
+		case len(r.tokens) > 0 && isConstant(r.tokens[0].text):
 			beside[key.text] = r.next().text
-		} else {
+		default:
 			r.argument(tool, key.text, beside)
 		}
 		r.comma("}")

@@ -44,7 +44,7 @@ func password(_, secret string) bool {
 	return strings.ContainsAny(secret, "0123456789") && couldBeSecret(secret) && !notPassword().MatchString(secret)
 }
 
-var expression = lazy(`^[&*]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`)
+var expression = lazy(`^[&*]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`, `^-?0x[0-9a-fA-F]{1,16}$`)
 
 // barePassword is for a value without quotes, which in source code is an expression.
 func barePassword(match, secret string) bool {

@@ -146,7 +146,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		`public_key = "` + d.roll(mixed, 44) + `"`,
 		"arn:aws:secretsmanager:us-west-2:111122223333:secret:Shop-a1b2c3",
 		"if !s.ReadUint16LengthPrefixed(&x) {",
-		"password = base64.b64decode", "password: config.v2Password", "token := oauth2.StaticTokenSource",
+		"SIOCGLIFTOKEN = -0x3f879678", "password = base64.b64decode", "password: config.v2Password", "token := oauth2.StaticTokenSource",
 		"DB_PASSWORD=${DB_PASSWORD_2}", "password: '{{vault_db1}}'", "postgres://postgres:postgres@db:5432/app",
 		"GITHUB_TOKEN=ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "API_KEY=your-api-key-here-2",
 		`const header = "-----BEGIN RSA PRIVATE ` + `KEY-----"` + "\nfunc parsePrivateKey(encodedBytes []byte)",
