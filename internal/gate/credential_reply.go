@@ -21,7 +21,7 @@ func (t transmission) screen(reply *http.Response, swapped vault.Swapped, kept b
 		t.Vault.NoteConversation(facts.Target)
 	}
 	var err error
-	if !kept && !t.probe { // a keeper reads its own tokens
+	if !t.probe {
 		err = t.takeTokens(reply, swapped)
 	}
 	if err == nil && (kept || len(swapped) > 0) {

@@ -13,6 +13,7 @@ import (
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/vault"
 )
 
 const (
@@ -123,9 +124,19 @@ const (
 	realmURL  = "https://acme.example/sign-in"
 )
 
+// copying is a keeper that passes on a copy of each request, as one that edits it would.
+type copying struct{}
+
+func (copying) Inspect(*flow.Request, *flow.Credentials) {}
+
+func (copying) Send(out *http.Request, _ *flow.Request, next vault.Send) (*http.Response, error) {
+	return next(out.Clone(out.Context()))
+}
+
 func TestARegistrysLogInWorksAtItsRealm(t *testing.T) {
 	for _, bound := range []string{"images.acme.example", "acme.example"} {
 		r := newRig(t, guarding("images.acme.example"), registry(realmURL))
+		r.gate.Vault.Keep(copying{})
 		parent := r.put("docker", bound)
 		r.expect(r.do("GET", imagesURL, ""), 401, "")
 		got := r.expectNoSecret(r.do("GET", realmURL+"?service=images", "", "Authorization", basicOf("me", parent)))

@@ -14,7 +14,7 @@ type Keeper interface {
 	Inspect(r *flow.Request, found *flow.Credentials)
 	// Send is given every allowed request, as r and as the copy that will leave. It passes
 	// one that is not its own to next untouched. It clones out before it changes a header.
-	// A [*LoginError] from it reaches the agent and the person.
+	// The reply to a clone is masked. A [*LoginError] from it reaches the agent and the person.
 	Send(out *http.Request, r *flow.Request, next Send) (*http.Response, error)
 }
 
