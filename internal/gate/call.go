@@ -54,8 +54,8 @@ func (g *Gate) inspectCall(x *exchange, call flow.ToolCall) (restored []byte) {
 
 	shown := []byte(g.hide(string(call.Arguments)))
 	facts.Shown, facts.Destinations = string(shown), placesIn(shown)
-	x.facts.Origins = g.leads.all.Origins(shown)
-	x.facts.Carried = g.leads.carriedBy(facts.Arguments, g.leads.all.Copied(shown)...)
+	x.facts.Origins = g.leads.index().Origins(shown)
+	x.facts.Carried = g.leads.carriedBy(facts.Arguments, g.leads.index().Copied(shown)...)
 	return restoration.Arguments
 }
 

@@ -90,7 +90,7 @@ type Gate struct {
 	requests atomic.Uint64
 	inFlight atomic.Int64
 
-	leads          leads
+	leads          *leads
 	conversations  conversations
 	taint          atomic.Uint32 // the labels in the state, to be read without its lock
 	fetched        atomic.Uint32 // the labels of what no command's result has shown yet
@@ -105,7 +105,8 @@ type Gate struct {
 
 // New returns a gate with no grants.
 func New(options Options, settings Settings) *Gate {
-	g := &Gate{Options: options, scans: newScans(), leads: leads{provenance.New(), provenance.New()}}
+	g := &Gate{Options: options, scans: newScans()}
+	g.leads = &leads{hide: g.hide, all: provenance.New(), guarded: provenance.New()}
 	g.conversations.ids = map[string]bool{}
 	g.models, _ = lru.New[flow.Target, bool](maxModels) // fails only for a size below 1
 	g.open, g.close = context.WithCancel(context.Background())

@@ -1,43 +1,83 @@
 package gate
 
 import (
-	"net/http"
 	"slices"
-	"strings"
+	"sync"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/provenance"
 )
 
-// maxTraced is the longest body that is searched for private data. A longer one is
-// outward all the same; the search only adds to what a prompt says.
-const maxTraced = 1 << 20
+// Text waits to be indexed until it is asked about, so that a turn does not pay for it.
+const (
+	indexBehind = 256 << 10 // bytes, past which it is indexed in the background
+	indexNow    = 32 << 20  // and past which a turn waits for that
+)
 
 // leads remembers where text came from.
 type leads struct {
-	all *provenance.Index // as the model read it
+	hide func(string) string
+
+	mu      sync.Mutex
+	waiting []func()
+	size    int
+
+	indexing sync.Mutex        // keeps the order of reading
+	all      *provenance.Index // as the model read it
 	// guarded holds only secrets and what the user has labelled private. An issue that was read
 	// with a log-in is private too, but a URL may well repeat the name of a package from it.
 	guarded *provenance.Index
 }
 
-func (l leads) typed(text string) {
-	l.all.Typed(text)
-	l.guarded.Typed(text)
+func (l *leads) typed(text string) {
+	l.later(text, func() {
+		l.all.Typed(text)
+		l.guarded.Typed(text)
+	})
 }
 
-func (l leads) read(source string, labels, inherited flow.Labels, text string, secrets []flow.Swap) {
-	l.all.Read(source, labels|inherited, text)
-	if labels.Has(flow.Private) {
-		l.guarded.Read(source, flow.Private, text)
+func (l *leads) read(source string, labels, inherited flow.Labels, text string, secrets []flow.Swap) {
+	l.later(text, func() {
+		shown := l.hide(text)
+		l.all.Read(source, labels|inherited, shown)
+		if labels.Has(flow.Private) {
+			l.guarded.Read(source, flow.Private, shown)
+		}
+		for _, secret := range secrets {
+			l.guarded.Read(source, flow.Private, secret.From)
+		}
+	})
+}
+
+func (l *leads) later(text string, index func()) {
+	l.mu.Lock()
+	before := l.size
+	l.waiting, l.size = append(l.waiting, index), l.size+len(text)+1
+	l.mu.Unlock()
+	if after := before + len(text) + 1; after > indexNow {
+		l.index()
+	} else if before <= indexBehind && after > indexBehind {
+		go l.index()
 	}
-	for _, secret := range secrets {
-		l.guarded.Read(source, flow.Private, secret.From)
+}
+
+// index returns the index of all that has been read so far.
+func (l *leads) index() *provenance.Index {
+	l.indexing.Lock()
+	defer l.indexing.Unlock()
+	l.mu.Lock()
+	waiting := l.waiting
+	l.waiting, l.size = nil, 0
+	l.mu.Unlock()
+	for _, index := range waiting {
+		index()
 	}
+	return l.all
 }
 
 // guardedIn finds secrets and labelled data. Its leads quote nothing.
-func (l leads) guardedIn(data []byte) []flow.Lead {
+func (l *leads) guardedIn(data []byte) []flow.Lead {
+	l.index()
 	found := l.guarded.Carried(data)
 	for i, lead := range found {
 		found[i] = flow.Lead{Source: lead.Source, Labels: lead.Labels}
@@ -46,79 +86,12 @@ func (l leads) guardedIn(data []byte) []flow.Lead {
 }
 
 // carriedBy finds private data of any sort, once for each source.
-func (l leads) carriedBy(data []byte, more ...flow.Lead) []flow.Lead {
+func (l *leads) carriedBy(data []byte, more ...flow.Lead) []flow.Lead {
 	var found []flow.Lead
-	for _, lead := range slices.Concat(l.all.Carried(data), more, l.guardedIn(data)) {
+	for _, lead := range slices.Concat(l.index().Carried(data), more, l.guardedIn(data)) {
 		if !slices.ContainsFunc(found, func(other flow.Lead) bool { return other.Source == lead.Source }) {
 			found = append(found, lead)
 		}
 	}
 	return found
-}
-
-// inspectFlow describes what a request could take out, and who chose where it goes.
-func (g *Gate) inspectFlow(x *exchange) {
-	r, facts := x.request, &x.facts
-	facts.Sends = r.Method != http.MethodGet && r.Method != http.MethodHead || r.Length != 0 || r.URL.RawQuery != "" || r.Upgrade() != ""
-	if x.turn != nil {
-		facts.OwnModel, facts.Offers = g.ownModel(r.Target, facts.Standing), offersOf(x.turn, x.settings.Rules)
-	} else if facts.Standing == flow.ModelProvider && providerActs(r) {
-		facts.Offers = providerErrands(r)
-	}
-	if facts.OwnModel || !g.knows(flow.Untrusted) && !g.knows(flow.Private) {
-		return
-	}
-
-	destinations := []string{r.Target.Host}
-	if facts.Standing != flow.Stranger {
-		destinations = nil
-	}
-	for _, op := range facts.Operations {
-		if op.Effect != flow.Read && op.Scope != "" && !slices.Contains(destinations, op.Scope) {
-			destinations = append(destinations, op.Scope)
-		}
-	}
-	for _, destination := range destinations {
-		if lead, ok := g.leads.all.Origin(destination); ok {
-			facts.Origins = append(facts.Origins, lead)
-		}
-	}
-	if g.knows(flow.Private) && facts.Standing != flow.ModelProvider {
-		if data := payload(r); flow.Worst(facts.Operations) != flow.Read || facts.Sends && facts.Standing == flow.Stranger {
-			facts.Carried = g.leads.carriedBy(data)
-		} else {
-			facts.Carried = g.leads.guardedIn(data)
-		}
-	}
-}
-
-// payload returns all that the client chose to send, but for its log-in.
-func payload(r *flow.Request) []byte {
-	data := []byte(r.Target.Host + "\n" + r.URL.RequestURI() + "\n")
-	for name, values := range r.Header {
-		if name != "Authorization" {
-			data = append(data, strings.Join(values, "\n")+"\n"...)
-		}
-	}
-	if r.Length > 0 && r.Length <= maxTraced {
-		content, _ := r.Body.Bytes(maxTraced) // see maxTraced
-		data = append(data, content...)
-	}
-	return data
-}
-
-// providerErrands describes a request that has the provider reach the web as the tools that it amounts to.
-func providerErrands(r *flow.Request) []flow.Offer {
-	errand := flow.Offer{Name: "web", Runner: flow.ProviderFetches, Fixed: true}
-	content, err := r.Body.Bytes(maxTraced)
-	if err != nil || !strings.HasSuffix(r.URL.Path, "/search") {
-		return []flow.Offer{errand}
-	}
-	offers := []flow.Offer{{Name: "web", Runner: flow.ProviderSearches, Fixed: true}}
-	for _, errand.Destination = range provenance.Destinations(content) {
-		if strings.Contains(errand.Destination, "://") {
-			offers = append(offers, errand)
-		}
-	}
-	return offers
 }

@@ -74,7 +74,7 @@ func (g *Gate) read(x *exchange, i int, r *reading, fetched func() flow.Labels) 
 			inherited = fetched()
 		}
 		source := g.hide(span.Source)
-		g.leads.read(source, labels, inherited, g.hide(text), r.swaps)
+		g.leads.read(source, labels, inherited, text, r.swaps)
 		g.learn(x.id, labels, source)
 		if len(r.swaps) > 0 {
 			g.learn(x.id, flow.Private, "a secret in "+source)

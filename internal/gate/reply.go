@@ -43,17 +43,16 @@ func (g *Gate) textFilter(x *exchange) func() flow.TextFilter {
 	notes := 0
 	options := defuse.Options{
 		Allowed: x.settings.Rules.Allow.Match,
-		Carries: func(link string) bool { return len(g.leads.carriedBy([]byte(link), g.leads.all.Copied([]byte(link))...)) > 0 },
-		Seen:    g.leads.all.Seen,
+		Carries: func(link string) bool { return len(g.leads.carriedBy([]byte(link), g.leads.index().Copied([]byte(link))...)) > 0 },
+		Seen:    func(link string) bool { return g.leads.index().Seen(link) },
 		Report: func(kind, link string) {
 			if notes++; notes > maxDefusedNotes {
 				return
 			}
 			event := x.decision(trace.Withhold, policy.Flow, "output")
-			if event.Operation, event.Host = kind+" in the model's reply", ""; len(link) < 1<<16 {
-				if u, err := url.Parse(link); err == nil {
-					event.Host = g.hide(u.Host)
-				}
+			event.Operation, event.Host = kind+" in the model's reply", ""
+			if u, err := url.Parse(link); err == nil {
+				event.Host = g.hide(u.Host)
 			}
 			g.Recorder.Record(x.id, event)
 		},

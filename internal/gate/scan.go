@@ -80,7 +80,7 @@ func (g *Gate) noteSpan(seen sighting, text string, suspends bool) {
 		return
 	}
 	if !span.Typed && !g.Trusted(text) {
-		g.leads.all.Read(source, flow.Untrusted, g.hide(text))
+		g.leads.read(source, 0, flow.Untrusted, text, nil)
 		g.learn(seen.request, flow.Untrusted, source)
 	}
 	if suspends {
