@@ -94,7 +94,7 @@ func (f *Found) addRegistry(h Host, path string, config dockerConfig, key string
 	if helper != "" && (named || auth == dockerAuth{}) {
 		auth = dockerAuth{}
 		helper = "docker-credential-" + helper
-		source, c.Fetch = "`"+helper+"`"+onFirstUse, registryHelper(h, helper, key)
+		source, c.Fetch = "`"+helper+"`"+onFirstUse, optional(registryHelper(h, helper, key))
 	} else if c.Secret, err = auth.secret(); err != nil {
 		f.addBroken(c, source, err)
 		return
@@ -136,10 +136,7 @@ func registryHelper(h Host, program, key string) fetch {
 			return secret, expiry, fmt.Errorf("%s did not answer in JSON", program)
 		}
 		auth := dockerAuth{Username: answer.Username, Password: answer.Secret}
-		switch {
-		case answer.Secret == "":
-			return secret, expiry, errNothingStored
-		case answer.Username == "<token>":
+		if answer.Username == "<token>" {
 			// The client has been told that it has a password. Azure takes an identity token as this user's.
 			auth.Username = "00000000-0000-0000-0000-000000000000"
 		}

@@ -32,15 +32,15 @@ func (f *Found) addValue(c vault.Credential, source, value string) bool {
 	return f.add(c, source)
 }
 
-// addVariable keeps the first of names that is set, and any other, and returns the first's credential.
+// addVariable keeps each of names that is set, and returns the name of the first one's credential.
 func (f *Found) addVariable(h Host, c vault.Credential, names ...string) (first string) {
 	for _, name := range names {
 		c.Name, c.Env = name, []string{name}
-		if f.holder(name) == "" {
+		if f.holders[name] == "" {
 			f.addValue(c, fromEnvironment, h.Getenv(name))
 		}
 		if first == "" {
-			first = f.holder(name)
+			first = f.holders[name]
 		}
 	}
 	return first
@@ -56,21 +56,24 @@ func (f *Found) add(c vault.Credential, source string) bool {
 		return false
 	}
 	f.Credentials = append(f.Credentials, c)
-	f.Listed = append(f.Listed, listing(c, source))
+	f.list(c, source, "")
 	return true
 }
 
 // addBroken lists a credential that cannot be used.
 func (f *Found) addBroken(c vault.Credential, source string, err error) {
-	l := listing(c, source)
-	if l.Problem = err.Error(); c.Login != "" {
-		l.Problem += "; " + c.Login
+	problem := err.Error()
+	if c.Login != "" {
+		problem += "; " + c.Login
 	}
-	f.Listed = append(f.Listed, l)
+	f.list(c, source, problem)
 }
 
-func listing(c vault.Credential, source string) login.Login {
-	return login.Login{Name: c.Name, Source: source, Hosts: slices.Concat(c.Hosts, c.UnsafePlainHosts)}
+func (f *Found) list(c vault.Credential, source, problem string) {
+	f.Listed = append(f.Listed, login.Login{Name: c.Name, Source: source, Hosts: slices.Concat(c.Hosts, c.UnsafePlainHosts), Problem: problem})
+	for _, variable := range c.Env {
+		f.holders[variable] = c.Name
+	}
 }
 
 // named returns the zero value if there is no such credential.
@@ -79,16 +82,6 @@ func (f *Found) named(name string) vault.Credential {
 		return f.Credentials[i]
 	}
 	return vault.Credential{}
-}
-
-// holder returns the name of the credential whose decoy is in variable, or "".
-func (f *Found) holder(variable string) string {
-	for _, c := range f.Credentials {
-		if slices.Contains(c.Env, variable) {
-			return c.Name
-		}
-	}
-	return ""
 }
 
 // Narrow drops the credentials that are not wanted. They stay listed, and their hosts guarded.

@@ -33,6 +33,7 @@ type Found struct {
 
 	claudeApproved bool // the user has told Claude Code to use the API key
 
+	holders     map[string]string // the credential that each variable is for, even a broken one
 	telemetry   []Provider
 	forges      []forge
 	ghLogins    []ghLogin
@@ -53,7 +54,7 @@ type Trust struct {
 // Find looks through the host's environment and files. It asks git for its
 // settings, and leaves every other program until a credential is used.
 func Find(h Host, extra []Extra) *Found {
-	f := &Found{Certificates: &upstream.Certificates{}}
+	f := &Found{Certificates: &upstream.Certificates{}, holders: map[string]string{}}
 	extra = merged(extra)
 	for _, entry := range extra {
 		if entry.hasOwnSource() {

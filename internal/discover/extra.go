@@ -74,7 +74,7 @@ func (f *Found) addFromVariable(h Host, entry Extra) {
 	c := entry.credential()
 	c.Login = fmt.Sprintf("set %s where Drawbar starts", entry.Env)
 	// A well-known variable keeps its stricter rules on its well-known hosts.
-	if known := f.named(f.holder(entry.Env)); known.Name != "" {
+	if known := f.named(f.holders[entry.Env]); known.Name != "" {
 		c.Name, c.Env, c.Secret = known.Name+furtherHosts, nil, known.Secret
 		f.add(c, fromEnvironment)
 	} else if value := h.Getenv(entry.Env); strings.TrimSpace(value) == "" {

@@ -73,6 +73,7 @@ func (f *Found) addGitHelper(asker gitAsker, forge forge) string {
 			return stored.Secret, time.Time{}, nil
 		}
 	}
+	c.Fetch = optional(c.Fetch)
 	f.add(c, "git's credential helper"+onFirstUse)
 	return c.Name
 }

@@ -83,10 +83,10 @@ func (f *Found) addGHLogin(h Host, name string, server flow.Target, entry ghHost
 	c.Hosts, _ = ghHosts(server)
 	if !f.addValue(c, path, entry.Token) {
 		c.Like = "gho_" + strings.Repeat("x", 36)
-		c.Fetch = printedBy(h, host.Helper{
+		c.Fetch = optional(printedBy(h, host.Helper{
 			Command: []string{"gh", "auth", "token", "--hostname=" + name},
 			Env:     []string{"GH_CONFIG_DIR=" + filepath.Dir(path), "GH_NO_UPDATE_NOTIFIER=1"},
-		})
+		}))
 		f.add(c, "`gh auth token`"+onFirstUse)
 	}
 	return c.Name

@@ -127,6 +127,7 @@ func (f *Found) addGlabLogin(h Host, name string, server flow.Target, entry glab
 		helper.Command = []string{"glab", "config", "get", "token", "--host=" + name}
 		c.Like, c.Fetch = "glpat-"+strings.Repeat("x", 20), printedBy(h, helper)
 	}
+	c.Fetch = optional(c.Fetch)
 	f.add(c, "`glab`"+onFirstUse)
 	return c.Name
 }

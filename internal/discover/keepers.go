@@ -1,10 +1,13 @@
 package discover
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/vault"
@@ -13,15 +16,38 @@ import (
 // errNothingStored says that a helper works, but has no log-in for the host.
 var errNothingStored = errors.New("no log-in is stored")
 
-// anonymous sends a request without its decoy if the helper behind that has nothing.
-// Decoys are handed out before helpers are asked, and must not break a public clone or pull.
+// An unusedError is the failure of a helper that has never answered, so that the request has not been sent.
+type unusedError struct{ error }
+
+func (e unusedError) Unwrap() error { return e.error }
+
+// optional marks the helper of a credential that clients send whether or not the server wants one.
+func optional(get fetch) fetch {
+	var answered atomic.Bool
+	return func(ctx context.Context) (vault.Secret, time.Time, error) {
+		secret, expiry, err := get(ctx)
+		if err == nil && secret.Reveal() == "" {
+			err = errNothingStored
+		}
+		if err == nil {
+			answered.Store(true)
+		} else if !answered.Load() {
+			err = unusedError{err}
+		}
+		return secret, expiry, err
+	}
+}
+
+// anonymous sends a request without its decoy if an optional helper has nothing, or fails during a fetch
+// by git. Decoys are handed out before helpers are asked, and must not break a public clone or pull.
 type anonymous struct{}
 
 func (anonymous) Inspect(*flow.Request, *flow.Credentials) {}
 
 func (anonymous) Send(out *http.Request, _ *flow.Request, next vault.Send) (*http.Response, error) {
 	reply, missing := next(out)
-	if !errors.Is(missing, errNothingStored) {
+	fetches := strings.HasSuffix(out.URL.RequestURI(), "git-upload-pack")
+	if _, unused := errors.AsType[unusedError](missing); !unused || !fetches && !errors.Is(missing, errNothingStored) {
 		return reply, missing
 	}
 	out = out.Clone(out.Context())

@@ -64,7 +64,7 @@ func (f *Found) findModels(h Host) {
 		} else if h.Getenv(name) == "" {
 			source = "Gemini CLI's .env"
 		}
-		if f.holder(name) == "" {
+		if f.holders[name] == "" {
 			f.addValue(c, source, key)
 		}
 	}

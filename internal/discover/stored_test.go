@@ -106,6 +106,36 @@ func TestAnExportedTokenKeepsTheStoredOneOut(t *testing.T) {
 	}
 }
 
+func TestABrokenVariableDoesNotLetTheStoredTokenIn(t *testing.T) {
+	f := Find(newHost(t, everyLogin(), withTools), []Extra{{Name: "narrow", Env: "GH_TOKEN", File: "/missing/token"}})
+	checkProblems(t, f, "narrow: ")
+	checkRoutes(t, f, route{"gh github.com", "https://github.com/", ""})
+}
+
+func TestOnlyAFetchByGitGoesOnWithoutAKeyringThatFails(t *testing.T) {
+	files := everyLogin()
+	files["bin/gh"] = "#!/bin/sh\nexit 1"
+	v := openVault(t, Find(newHost(t, files, withTools), nil))
+	for path, want := range map[string]bool{
+		"/public/info/refs?service=git-upload-pack": true, "/private/info/refs?service=git-upload-pack": false,
+		"/public/info/refs?service=git-receive-pack": false, "/public": false,
+	} {
+		r := flowtest.Request(t, "GET", "https://github.com"+path, nil, "Authorization", "Basic "+basicPair("x", v.Decoy("gh github.com")))
+		reply, err := v.Kept(r, func(out *http.Request) (*http.Response, error) {
+			if _, err := v.Swap(t.Context(), r.Target, out.Header, out.URL); err != nil {
+				return nil, err
+			}
+			if strings.HasPrefix(path, "/private") {
+				return &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}, nil
+			}
+			return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+		})(&http.Request{URL: r.URL, Header: r.Header})
+		if _, named := errors.AsType[*vault.LoginError](err); (reply != nil) != want || named == want {
+			t.Errorf("%s: got %v, %v", path, reply, err)
+		}
+	}
+}
+
 // failure returns the error of using a credential.
 func failure(t *testing.T, f *Found, name, url string) string {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -47,12 +48,16 @@ func (h Host) Ask(ctx context.Context, helper Helper) ([]byte, error) {
 	return answer.data.Bytes(), nil
 }
 
-var homeSpellings = []string{"~/", "$HOME/", "${HOME}/"}
+var (
+	homeSpellings = []string{"~/", "$HOME/", "${HOME}/"}
+	remoteAddress = regexp.MustCompile(`\w://\w`) // which is no path, once it is split at the colon
+)
 
 // CheckCommand refuses a command, or a line for the shell, that names something the agent could change.
 func (h Host) CheckCommand(command ...string) error {
 	dirs := slices.DeleteFunc(h.Path(), h.InProject)
-	words := strings.FieldsFunc(strings.Join(command, " "), func(r rune) bool { return strings.ContainsRune("=: \t\n;|&<>()!`", r) })
+	line := remoteAddress.ReplaceAllString(strings.Join(command, " "), "_")
+	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("=: \t\n;|&<>()!`", r) })
 	for _, word := range slices.Concat(command, words) {
 		word = strings.NewReplacer(`"`, "", "'", "").Replace(word)
 		for _, home := range homeSpellings {

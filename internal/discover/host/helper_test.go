@@ -21,7 +21,7 @@ func TestAskRefusesWhatTheAgentCouldChange(t *testing.T) {
 			t.Errorf("%q: got %q, %v", command, got, err)
 		}
 	}
-	if got, err := h.Ask(t.Context(), Helper{Command: []string{"sh", "-c", "cat; pwd # ~/shopping"}, Input: "in "}); string(got) != "in /\n" {
+	if got, err := h.Ask(t.Context(), Helper{Command: []string{"sh", "-c", "cat; pwd # ~/shopping vault:/" + h.Project}, Input: "in "}); string(got) != "in /\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
