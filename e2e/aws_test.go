@@ -6,33 +6,40 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
-
-const awsKeys = "export AWS_ACCESS_KEY_ID=made-up AWS_SECRET_ACCESS_KEY=made-up AWS_DEFAULT_REGION=us-east-1 AWS_EC2_METADATA_DISABLED=true AWS_PAGER=\n"
 
 // An account is a user whose AWS is moto, behind AWS's own host names.
 type account struct {
 	*user
 	moto    string // its URL, for looking at its state from outside
 	network string
+	checks  atomic.Bool // whether moto checks signatures
+}
+
+func newAWSUser(t *testing.T) *user {
+	u := newUser(t)
+	u.setenv("AWS_EC2_METADATA_DISABLED=true", "AWS_PAGER=")
+	return u
 }
 
 func newAccount(t *testing.T) *account {
-	u := newUser(t)
+	u := newAWSUser(t)
+	u.setenv("AWS_ACCESS_KEY_ID=made-up", "AWS_SECRET_ACCESS_KEY=made-up", "AWS_DEFAULT_REGION=us-east-1")
 	port := u.freePort()
 	a := &account{user: u, moto: "http://127.0.0.1:" + port}
 	u.start("moto_server", "-H", "127.0.0.1", "-p", port).untilPrinted("Running on")
 	hosts := []string{"iam.amazonaws.com", "route53.amazonaws.com", "shop.s3.us-east-1.amazonaws.com"}
-	for _, name := range []string{"s3", "ec2", "dynamodb", "sqs", "scheduler", "monitoring"} {
+	for _, name := range []string{"s3", "sts", "ec2", "dynamodb", "sqs", "scheduler", "monitoring"} {
 		hosts = append(hosts, name+".us-east-1.amazonaws.com")
 	}
 	a.network = u.serve(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(&url.URL{Scheme: "http", Host: "127.0.0.1:" + port})
-		if r.In.Host == "shop.s3.us-east-1.amazonaws.com" { // otherwise moto goes by the signature
+		if r.In.Host == "shop.s3.us-east-1.amazonaws.com" || a.checks.Load() { // otherwise moto goes by the signature
 			r.Out.Host = r.In.Host
 		}
-	}}, hosts...)
+	}, ModifyResponse: a.noteSecrets}, hosts...)
 	u.settings(a.network)
 	return a
 }
@@ -40,14 +47,14 @@ func newAccount(t *testing.T) *account {
 // direct runs a script against moto with no Drawbar in between.
 func (a *account) direct(script string) string {
 	a.Helper()
-	return a.host(awsKeys + "export AWS_ENDPOINT_URL=" + a.moto + "\n" + script)
+	return a.host("export AWS_ENDPOINT_URL=" + a.moto + "\n" + script)
 }
 
 func TestAWSBlockDestructiveLetsWritesByAndPrintsEachRefusal(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t)
 	a.settings("[guardrails]\naws = \"block-destructive\"\n" + a.network)
-	output := a.inside(awsKeys+`
+	output := a.inside(`
 aws s3 mb s3://shop
 aws s3 cp README.md s3://shop/readme
 aws iam create-user --user-name bob
@@ -99,13 +106,13 @@ func TestAWSMultipartUploadIsOneQuestionAndADeletionIsAnother(t *testing.T) {
 	a := newAccount(t)
 	a.direct("aws s3 mb s3://shop; head -c 20000000 /dev/urandom >big")
 
-	c := a.console("drawbar", "run", "--", "sh", "-ec", awsKeys+"aws s3 cp --no-progress big s3://shop/big; aws s3 ls s3://shop; aws s3 rm s3://shop/big")
+	c := a.console("drawbar", "run", "--", "sh", "-ec", "aws s3 cp --no-progress big s3://shop/big; aws s3 ls s3://shop; aws s3 rm s3://shop/big")
 	c.answer("s3 CreateMultipartUpload s3://shop/big", allowOnce)
 	c.answer("s3 DeleteObject s3://shop/big", deny)
 	c.expect(1, "20000000 big", refusal)
 	contains(t, a.direct("aws s3 cp --quiet s3://shop/big copy; cmp big copy; aws s3api head-object --bucket shop --key big --query ETag"), "-3")
 
-	c = a.console("drawbar", "run", "--", "sh", "-ec", awsKeys+"aws s3 rm s3://shop/big")
+	c = a.console("drawbar", "run", "--", "sh", "-ec", "aws s3 rm s3://shop/big")
 	c.answer("s3 DeleteObject s3://shop/big", allowOnce)
 	c.expect(0, "delete: s3://shop/big")
 	lacks(t, a.direct("aws s3 ls s3://shop"), "big")
@@ -117,7 +124,8 @@ func TestAWSGuardrailAppliesToAnEmulatorOnAnAllowedHost(t *testing.T) {
 	a.direct("aws iam create-user --user-name bob")
 	moto, _ := url.Parse(a.moto)
 	a.settings("[guardrails]\naws = \"read-only\"\n" + a.serve(httputil.NewSingleHostReverseProxy(moto), "moto.example") + `allow = ["moto.example"]`)
-	a.inside(awsKeys+"export AWS_ENDPOINT_URL=https://moto.example; aws iam list-users; aws iam create-user --user-name eve").
+	a.setenv("AWS_ENDPOINT_URL=https://moto.example")
+	a.inside("aws iam list-users; aws iam create-user --user-name eve").
 		expect(254, "bob", "iam CreateUser UserName=eve", refusal)
 	lacks(t, a.direct("aws iam list-users"), "eve")
 }

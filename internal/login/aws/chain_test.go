@@ -130,7 +130,7 @@ func TestKeysThatAWSCallsExpiredAreRenewedOrNamed(t *testing.T) {
 	}
 	w.write("keys.json", inJSON(second, time.Hour)).works(w.decoy("default"), second)
 	_, err := w.call(w.decoy("pasted"))
-	if failure, ok := errors.AsType[*vault.LoginError](err); !ok || failure.Name != "aws:pasted" || !strings.Contains(failure.Login, "--profile pasted") {
+	if failure, ok := errors.AsType[*vault.LoginError](err); !ok || failure.Name != "aws pasted" || !strings.Contains(failure.Login, "--profile pasted") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -164,7 +164,7 @@ credential_process = sh tool
 	} {
 		_, err := w.call(w.decoy(profile))
 		failure, ok := errors.AsType[*vault.LoginError](err)
-		if !ok || failure.Name != "aws:"+profile || !strings.Contains(fmt.Sprint(failure.Err, "; ", failure.Login), want) {
+		if !ok || failure.Name != "aws "+profile || !strings.Contains(fmt.Sprint(failure.Err, "; ", failure.Login), want) {
 			t.Fatalf("%s: got %#v, want %q", profile, err, want)
 		}
 		w.hides(err.Error(), keys)

@@ -184,5 +184,5 @@ func (p profile) label() string {
 	if p.name == "" {
 		return "AWS_ACCESS_KEY_ID"
 	}
-	return "aws:" + p.name
+	return "aws " + p.name
 }

@@ -46,16 +46,16 @@ func TestEachProfileGetsItsOwnStableDecoyAndSettingsAndNothingIsContacted(t *tes
 	for _, l := range w.logins {
 		names = append(names, l.Name)
 	}
-	if want := []string{"AWS_ACCESS_KEY_ID", "aws:default", "aws:sso", "aws:store"}; !slices.Equal(names, want) || len(w.received) > 0 {
+	if want := []string{"AWS_ACCESS_KEY_ID", "aws default", "aws sso", "aws store"}; !slices.Equal(names, want) || len(w.received) > 0 {
 		t.Errorf("found %q, with %d requests", names, len(w.received))
 	}
 	const signing = "  signature_version = s3v4\n"
-	if got, want := w.file("aws-config"), "[profile sso]\nregion = us-west-2\ns3 =\n"+signing+"[default]\nregion = eu-west-1\ns3 =\n"+signing+
+	if got, want := w.file("config"), "[profile sso]\nregion = us-west-2\ns3 =\n"+signing+"[default]\nregion = eu-west-1\ns3 =\n"+signing+
 		"[profile store]\ns3 =\n  addressing_style = path\n"+signing+"services = local\n"+
 		"[services local]\ns3 =\n  endpoint_url = https://minio.corp.example:9000\n"; got != want {
 		t.Errorf("the sandbox's config is\n%s", got)
 	}
-	env, first := strings.Join(w.supply.Env, "\n"), w.file("aws-credentials")
+	env, first := strings.Join(w.supply.Env, "\n"), w.file("credentials")
 	w.hides(env+first, keys, inEnv)
 	if !strings.Contains(env, "AWS_PROFILE=sso") || !strings.Contains(env, "AWS_ACCESS_KEY_ID=ASIA") || !strings.Contains(env, "AWS_SESSION_TOKEN=") {
 		t.Errorf("the variables are\n%s", env)
@@ -65,7 +65,7 @@ func TestEachProfileGetsItsOwnStableDecoyAndSettingsAndNothingIsContacted(t *tes
 			t.Errorf("the decoy of %s is %v", name, d)
 		}
 	}
-	if w.write(".aws/credentials", stored("default", madeUp("AKIA", "rotated"))).start().file("aws-credentials") != first {
+	if w.write(".aws/credentials", stored("default", madeUp("AKIA", "rotated"))).start().file("credentials") != first {
 		t.Error("the decoys changed between runs")
 	}
 }

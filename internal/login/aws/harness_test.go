@@ -102,7 +102,6 @@ func (w *world) start() *world {
 
 // startOne begins a run with one profile, and a clock that the test can put forward.
 func (w *world) startOne(ahead *time.Duration) *world {
-	w.start()
 	var err error
 	w.vault, err = vault.Open(w.host.StateDir, nil)
 	w.must(err)
@@ -113,17 +112,10 @@ func (w *world) startOne(ahead *time.Duration) *world {
 	return w
 }
 
-func (w *world) file(name string) (content string) {
-	for _, file := range w.supply.Files {
-		if file.Name == name {
-			content = string(file.Content)
-		}
-	}
-	return content
-}
+func (w *world) file(name string) string { return string(w.supply.Home[".aws/"+name]) }
 
 func (w *world) decoy(profile string) sdk.Credentials {
-	sections, err := readSections(filepath.Join(w.write("inside", w.file("aws-credentials")).host.Home, "inside"))
+	sections, err := readSections(filepath.Join(w.write("inside", w.file("credentials")).host.Home, "inside"))
 	w.must(err)
 	return sections[profile].keys()
 }

@@ -27,17 +27,18 @@ const memberNames = `(AccessKeyId|SecretAccessKey|SecretKey|SessionToken)`
 
 var keyMember = lazily(`(?i)<` + memberNames + `>([^<]+)|"` + memberNames + `"\s*:\s*"((?:[^"\\]|\\.)+)"`)
 
-func mints(r *flow.Request, apis []string) bool {
-	if slices.Contains(apis, "s3") { // CreateSession, and S3 Control's GetDataAccess
-		return r.Method == http.MethodGet && (r.URL.Query().Has("session") || strings.Contains(r.URL.Path, "/accessgrantsinstance/dataaccess"))
-	}
-	return slices.ContainsFunc(apis, func(api string) bool { return slices.Contains(mintingAPIs, api) })
+func mints(r *flow.Request, apis []string, parent *identity) bool {
+	// S3 has CreateSession, and S3 Control GetDataAccess. Any other reply of theirs may be an object.
+	fromS3 := slices.Contains(apis, "s3") && parent.name != "" && r.Method == http.MethodGet &&
+		(r.URL.Query().Has("session") || strings.Contains(r.URL.Path, "/accessgrantsinstance/dataaccess"))
+	return fromS3 || slices.ContainsFunc(apis, func(api string) bool { return slices.Contains(mintingAPIs, api) })
 }
 
-// exchangeMinted puts decoys in place of the credentials that a reply hands out. They may go where parent's may.
+// exchangeMinted puts decoys in place of the credentials that a reply hands out. They may go where
+// parent's may, which has no name if the request was not signed.
 func (k *keeper) exchangeMinted(reply *http.Response, r *flow.Request, parent *identity) (*http.Response, error) {
 	apis, mediaType := awsservice.APIs(r), reply.Header.Get("Content-Type")
-	if reply.StatusCode/100 != 2 || !mints(r, apis) || strings.Contains(mediaType, "eventstream") {
+	if reply.StatusCode/100 != 2 || !mints(r, apis, parent) || strings.Contains(mediaType, "eventstream") {
 		return reply, nil
 	}
 	content, err := readContent(reply)
@@ -45,7 +46,7 @@ func (k *keeper) exchangeMinted(reply *http.Response, r *flow.Request, parent *i
 		return reply, err
 	}
 	switch {
-	case slices.Contains(apis, "ecr"):
+	case slices.Contains(apis, "ecr") && !parent.stranger:
 		content, err = k.exchangeRegistryTokens(content)
 	case strings.Contains(mediaType, "cbor") && bytes.Contains(content, []byte("ecretAccessKey")):
 		err = errors.New("they are in CBOR")

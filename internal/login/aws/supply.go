@@ -11,6 +11,11 @@ import (
 	"drawbar/internal/vault"
 )
 
+const (
+	configInside      = ".aws/config"
+	credentialsInside = ".aws/credentials" //nolint:gosec // a path
+)
+
 // The settings that reach the sandbox. The rest say how to log in, or name the host's files and programs.
 var (
 	harmlessKeys = strings.Fields(`region output endpoint_url services ignore_configured_endpoint_urls use_fips_endpoint
@@ -47,10 +52,8 @@ func (s *supplier) start(v *vault.Vault, p profile) (supply login.Supply) {
 		s.describe(p.name)
 		s.credentials = appendSection(s.credentials, p.name, section{keyID: decoy.AccessKeyID, keySecret: decoy.SecretAccessKey, keyToken: decoy.SessionToken})
 	}
-	supply.Files = []login.File{
-		{Name: "aws-config", Variable: "AWS_CONFIG_FILE", Content: s.config},
-		{Name: "aws-credentials", Variable: "AWS_SHARED_CREDENTIALS_FILE", Content: s.credentials},
-	}
+	supply.Home = map[string][]byte{configInside: s.config, credentialsInside: s.credentials}
+	supply.Places = map[string]string{"AWS_CONFIG_FILE": configInside, "AWS_SHARED_CREDENTIALS_FILE": credentialsInside}
 	return supply
 }
 
