@@ -17,10 +17,10 @@ var layers = [][]string{
 	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer",
 		"sse", "reply", "defuse", "provenance", "tool", "plan", "redact"}, // no I/O, no clock
 	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl",
-		"marks", "pins", "login"},
+		"marks", "pins", "mcp", "login"},
 	{"trust", "models", "onnx", "classifier", "chat", "judge", "tiers", "quarantine"},
 	{"gate"},
-	{"proxy", "mcp", "gitssh", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
+	{"proxy", "gitssh", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
 	{"cli"},
 }
 
