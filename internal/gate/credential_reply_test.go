@@ -107,15 +107,13 @@ func TestARefreshTokenIsSwappedOnlyAtItsIssuer(t *testing.T) {
 	}
 }
 
-// registry sends its clients to realm, which gives a token to anybody.
-func registry(realm string) http.HandlerFunc {
-	return func(w http.ResponseWriter, request *http.Request) {
-		if !strings.HasPrefix(request.URL.Path, "/v2/") {
-			fmt.Fprintf(w, `{"token":%q}`, mintedToken)
-		} else if request.Header.Get("Authorization") != "Bearer "+mintedToken {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="`+realm+`",service="images"`)
-			w.WriteHeader(http.StatusUnauthorized)
-		}
+// registry sends its clients to realmURL, which gives a token to anybody.
+func registry(w http.ResponseWriter, request *http.Request) {
+	if !strings.HasPrefix(request.URL.Path, "/v2/") {
+		fmt.Fprintf(w, `{"token":%q}`, mintedToken)
+	} else if request.Header.Get("Authorization") != "Bearer "+mintedToken {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="`+realmURL+`",service="images"`)
+		w.WriteHeader(http.StatusUnauthorized)
 	}
 }
 
@@ -135,7 +133,7 @@ func (copying) Send(out *http.Request, _ *flow.Request, next vault.Send) (*http.
 
 func TestARegistrysLogInWorksAtItsRealm(t *testing.T) {
 	for _, bound := range []string{"images.acme.example", "acme.example"} {
-		r := newRig(t, guarding("images.acme.example"), registry(realmURL))
+		r := newRig(t, guarding("images.acme.example"), registry)
 		r.gate.Vault.Keep(copying{})
 		parent := r.put("docker", bound)
 		r.expect(r.do("GET", imagesURL, ""), 401, "")
@@ -148,7 +146,7 @@ func TestARegistrysLogInWorksAtItsRealm(t *testing.T) {
 }
 
 func TestARegistrysLogInGoesNowhereElseOnItsRealmsHost(t *testing.T) {
-	r := newRig(t, guarding(), registry(realmURL))
+	r := newRig(t, guarding(), registry)
 	parent := r.put("docker", "images.acme.example")
 	r.do("GET", imagesURL, "")
 	r.expectNoSecret(r.do("POST", realmURL, "grant_type=password&password="+parent, "Content-Type", formType))
@@ -159,13 +157,13 @@ func TestARegistrysLogInGoesNowhereElseOnItsRealmsHost(t *testing.T) {
 }
 
 func TestNamingARealmOnAnotherSiteMovesNoSecret(t *testing.T) {
-	r := newRig(t, guarding(), registry(realmURL))
+	r := newRig(t, guarding(), registry)
 	parent := r.put("docker", "acme.example")
 	r.do("GET", "https://other.example/v2/", "")
 	got := r.expectNoSecret(r.do("GET", realmURL+"?service=images", "", "Authorization", basicOf("me", parent)))
 	r.expect(r.do("GET", "https://other.example/v2/", "", "Authorization", "Bearer "+gjson.Get(got.body, "token").Str), 451, "credential docker")
 
-	r = newRig(t, guarding(), registry(realmURL))
+	r = newRig(t, guarding(), registry)
 	parent = r.put("docker", "other.example")
 	r.do("GET", "https://other.example/v2/", "")
 	r.expect(r.do("GET", realmURL, "", "Authorization", basicOf("me", parent)), 451, "credential docker")
@@ -185,7 +183,7 @@ func TestOnlyATokenThatTheRegistryGaveToNobodyInParticularIsNoStrangers(t *testi
 		"another site's endpoint": {"GET", "https://other.example/token", "", nil, 403},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, guarding("images.acme.example"), registry(realmURL))
+			r := newRig(t, guarding("images.acme.example"), registry)
 			r.put("docker", "images.acme.example")
 			r.do("GET", imagesURL, "")
 			r.expect(r.do(c.method, c.url, c.body, c.headers...), 200, mintedToken)
@@ -217,7 +215,7 @@ func TestTheHeadersOfLFSActionsWorkAtTheirOwnHosts(t *testing.T) {
 	r.expectSent("https://bucket.example/p", signature+"01", signature+"01")
 	r.expect(r.do("GET", "https://bucket.example/p", "", "Authorization", signature+"02"), 403, notYourOwn)
 	for digits, foreign := range map[string]bool{"01": false, "02": true} {
-		request, _ := http.NewRequestWithContext(t.Context(), "PUT", signedURL+digits, http.NoBody)
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, signedURL+digits, http.NoBody)
 		if facts, _, _ := r.gate.Explain(request); facts.Credentials.Held || (facts.Credentials.Foreign != "") != foreign {
 			t.Errorf("signature %s: %+v", digits, facts.Credentials)
 		}
@@ -226,7 +224,7 @@ func TestTheHeadersOfLFSActionsWorkAtTheirOwnHosts(t *testing.T) {
 }
 
 func TestATokenFromSomebodyElsesCodeIsNotTheUsers(t *testing.T) {
-	r := newRig(t, guarding("forge.example"), registry(realmURL))
+	r := newRig(t, guarding("forge.example"), registry)
 	got := r.expectNoSecret(r.do("POST", "https://forge.example/login/oauth/access_token", "device_code=theirs",
 		"Content-Type", formType, "Authorization", "Bearer "+r.put("forge", "forge.example")))
 	r.expect(r.do("GET", "https://forge.example/user", "", "Authorization", "Bearer "+gjson.Get(got.body, "token").Str), 403, notYourOwn)

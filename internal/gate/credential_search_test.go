@@ -67,10 +67,10 @@ func TestADecoyInABodyIsRefusedBeforeAnyQuestionOrLookUp(t *testing.T) {
 
 func TestADecoyInATrailerIsRefused(t *testing.T) {
 	r := newRig(t, nil, nil)
-	request, _ := http.NewRequestWithContext(t.Context(), "POST", "https://docs.example/", io.MultiReader(strings.NewReader("text")))
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://docs.example/", io.MultiReader(strings.NewReader("text")))
 	request.Trailer = http.Header{"X-Note": {r.decoy}}
 	reply, err := r.client.Do(request)
-	if err != nil || reply.StatusCode != 451 {
+	if err != nil || reply.StatusCode != http.StatusUnavailableForLegalReasons {
 		t.Fatal(reply, err)
 	}
 	_ = reply.Body.Close()
@@ -90,7 +90,7 @@ func TestASearchedBodyArrivesAsItWasSent(t *testing.T) {
 func TestABodyThatCannotBeDecodedAsks(t *testing.T) {
 	for _, coding := range []string{"snappy", "gzip"} {
 		r := newRig(t, nil, nil)
-		done := r.start(t.Context(), "POST", "https://docs.example/", "some other bytes", "Content-Encoding", coding)
+		done := r.start(t.Context(), http.MethodPost, "https://docs.example/", "some other bytes", "Content-Encoding", coding)
 		p := <-r.prompts
 		if title := p.questions[0].Title; !strings.Contains(title, "could not be searched") {
 			t.Errorf("asked %q", title)
@@ -134,7 +134,7 @@ func TestATwoWayStreamFlowsUntilItHoldsADecoy(t *testing.T) {
 	source, client := io.Pipe()
 	defer client.Close()
 	say := func(text string) { go func() { _, _ = io.WriteString(client, text) }() }
-	request, _ := http.NewRequestWithContext(t.Context(), "POST", "https://docs.example/chat", source)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://docs.example/chat", source)
 	request.Header.Set("Content-Type", "application/grpc")
 	say("one\n")
 	reply, err := r.client.Do(request)
@@ -172,13 +172,13 @@ func TestADecoyAfterAPauseIsStillRefused(t *testing.T) {
 		_, _ = io.WriteString(client, r.decoy)
 		_ = client.Close()
 	}()
-	request, _ := http.NewRequestWithContext(t.Context(), "PUT", "https://docs.example/", source)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, "https://docs.example/", source)
 	reply, err := r.client.Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != 451 || <-broken == nil || len(r.notices(gate.TopicTheft)) != 1 {
+	if reply.StatusCode != http.StatusUnavailableForLegalReasons || <-broken == nil || len(r.notices(gate.TopicTheft)) != 1 {
 		t.Errorf("got %s, with notices %q", reply.Status, r.notices(gate.TopicTheft))
 	}
 }

@@ -65,7 +65,8 @@ func placesIn(value string, depth int) []int {
 				i += 2
 			}
 		}
-		text, places = appendUnescaped(nil, text), append(outer, len(value))
+		outer = append(outer, len(value))
+		text, places = appendUnescaped(nil, text), outer
 	}
 	return places
 }

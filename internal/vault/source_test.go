@@ -85,18 +85,25 @@ func TestRejectionsInARowFetchOnlyOnce(t *testing.T) {
 }
 
 func TestAFailedFetchNamesTheCredentialAndIsTriedAgainLater(t *testing.T) {
-	for want, fail := range map[string]func() (Secret, time.Time, error){
-		"locked":         func() (Secret, time.Time, error) { return Secret{}, time.Time{}, errors.New("locked") },
-		"is empty":       func() (Secret, time.Time, error) { return Secret{}, time.Time{}, nil },
-		"line break":     func() (Secret, time.Time, error) { return NewSecret("a\nb"), time.Time{}, nil },
-		"expired at":     func() (Secret, time.Time, error) { return NewSecret(numbered(1)), time.Now().Add(-time.Hour), nil },
-		"internal error": func() (Secret, time.Time, error) { panic("fault") },
+	for want, first := range map[string]struct {
+		secret string
+		expiry time.Time
+		err    error
+	}{
+		"locked":         {err: errors.New("locked")},
+		"is empty":       {},
+		"line break":     {secret: "a\nb"},
+		"expired at":     {secret: numbered(1), expiry: time.Unix(1, 0)},
+		"internal error": {secret: "fault"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			calls := 0
 			v := fetched(t, func(context.Context) (Secret, time.Time, error) {
 				if calls++; calls == 1 {
-					return fail()
+					if first.secret == "fault" {
+						panic(first.secret)
+					}
+					return NewSecret(first.secret), first.expiry, first.err
 				}
 				return NewSecret(githubToken), time.Time{}, nil
 			})
