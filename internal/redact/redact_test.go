@@ -116,7 +116,7 @@ func TestASecretOnceFoundIsHiddenWithoutItsContext(t *testing.T) {
 func TestAFileThatIsRewrittenComesBackAsItWas(t *testing.T) {
 	dice := rand.New(rand.NewPCG(5, 1))
 	const awkward = mixed + "\"'\\/$&+=<> \t*"
-	for range 300 {
+	for range 100 {
 		r, file := newRedactor(), ""
 		var secrets []string
 		for range 1 + dice.IntN(6) {

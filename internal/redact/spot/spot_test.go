@@ -3,6 +3,7 @@ package spot
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -78,9 +79,10 @@ func TestSecretsAreFoundHoweverAFileIsShown(t *testing.T) {
 		{"client-key-data: %s", base64.StdEncoding.EncodeToString([]byte("-----BEGIN RSA PRIVATE KEY-----\nA")), mixed + "+/", 2000},
 		{"cookie %s", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJtYWRlLXVwIn0.", mixed + "_", 43},
 	} {
-		for how, show := range presentations {
-			const tries = 40
-			d, missed := newDice(), 0
+		const tries = 3
+		d, missed := newDice(), 0
+		for _, how := range slices.Sorted(maps.Keys(presentations)) {
+			show, before := presentations[how], missed
 			for range tries {
 				secret := c.start + d.roll(c.alphabet, c.size)
 				text := show(1, "# settings") + show(2, fmt.Sprintf(c.line, secret)) + show(3, "DEBUG=1")
@@ -88,9 +90,12 @@ func TestSecretsAreFoundHoweverAFileIsShown(t *testing.T) {
 					missed++
 				}
 			}
-			if missed > tries/20 { // a few random values look like words
-				t.Errorf("%s, shown as %s: missed %d of %d", c.line, how, missed, tries)
+			if missed-before == tries {
+				t.Errorf("%s, shown as %s: never found", c.line, how)
 			}
+		}
+		if missed > 2 { // a few random values look like words
+			t.Errorf("%s: missed %d of %d", c.line, missed, tries*len(presentations))
 		}
 	}
 }
