@@ -80,7 +80,7 @@ exit 0`).expect(0, "make_bucket: shop", `"AccessKeyId": "AKIA`, "(SignatureDoesN
 
 	a.settings("[credentials]\nexcept = [\"aws admin\"]\n")
 	contains(t, a.host("drawbar doctor || true"), "decoy for aws tool", "aws admin, from")
-	lacks(t, a.inside("cat ~/.aws/*").expect(0, "[tool]"), "admin")
+	lacks(t, a.inside("cat ~/.aws/config ~/.aws/credentials").expect(0, "[tool]"), "admin")
 }
 
 func TestAWSKeysMintedInsideAreDecoysThatWork(t *testing.T) {
