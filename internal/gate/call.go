@@ -41,7 +41,10 @@ func (g *Gate) judgeCall(parent *exchange, call flow.ToolCall) verdict {
 // inspectCall fills in the facts of a call. It returns the arguments with their secrets, if any were redacted.
 func (g *Gate) inspectCall(x *exchange, call flow.ToolCall) (restored []byte) {
 	profile := x.settings.Rules.Tools.Of(call.Name)
-	restoration := g.Redactor.Restore(call, useOf(profile.Kind))
+	var restoration redact.Restoration
+	if profile.Kind != tool.Inert { // a task list or a sub-agent does as well with the placeholder
+		restoration = g.Redactor.Restore(call, useOf(profile.Kind))
+	}
 	facts := &flow.Call{ToolCall: call, Doubt: g.hide(restoration.Doubt), Lost: restoration.Lost}
 	if restoration.Arguments != nil {
 		facts.Arguments = restoration.Arguments

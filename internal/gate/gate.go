@@ -96,6 +96,7 @@ type Gate struct {
 	fetched        atomic.Uint32 // the labels of what no command's result has shown yet
 	promptsDropped atomic.Uint64
 	hasModel       atomic.Bool
+	toldFull       atomic.Bool
 	models         *lru.Cache[flow.Target, bool]
 
 	open   context.Context // done once the gate is closed

@@ -78,6 +78,15 @@ func (g *Gate) read(x *exchange, i int, r *reading, fetched func() flow.Labels) 
 		g.learn(x.id, labels, source)
 		if len(r.swaps) > 0 {
 			g.learn(x.id, flow.Private, "a secret in "+source)
+			if g.Redactor.Full() && !g.toldFull.Swap(true) {
+				g.notice("redaction", "this run has met more secrets than it can hold; the rest are hidden, but cannot be restored")
+			}
+		}
+	case first: // an agent may quote a file in a request on the side
+		if known := g.Redactor.Known(); len(known) > 0 {
+			if text := x.turn.Text(i); g.Redactor.Hide(text) != text {
+				r.swaps = known
+			}
 		}
 	}
 	r.rules = rules

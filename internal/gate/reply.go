@@ -43,8 +43,10 @@ func (g *Gate) textFilter(x *exchange) func() flow.TextFilter {
 	notes := 0
 	options := defuse.Options{
 		Allowed: x.settings.Rules.Allow.Match,
-		Carries: func(link string) bool { return len(g.leads.carriedBy([]byte(link), g.leads.index().Copied([]byte(link))...)) > 0 },
-		Seen:    func(link string) bool { return g.leads.index().Seen(link) },
+		Carries: func(link string) bool {
+			return len(g.leads.carriedBy([]byte(link), g.leads.index().Copied([]byte(link))...)) > 0
+		},
+		Seen: func(link string) bool { return g.leads.index().Seen(link) },
 		Report: func(kind, link string) {
 			if notes++; notes > maxDefusedNotes {
 				return
