@@ -87,6 +87,7 @@ func TestAnAgentWorksAndResumesWithNoSettingsFileAndNoQuestion(t *testing.T) {
 			server := httptest.NewServer(model)
 			defer server.Close()
 			u := a.user(t)
+			u.secret(realKey)
 			u.setenv("ANTHROPIC_BASE_URL="+server.URL, "GOOGLE_GEMINI_BASE_URL="+server.URL)
 			u.write("~/.codex/config.toml", fmt.Sprintf("openai_base_url = %q\n", server.URL+"/v1"))
 			u.write("notes.txt", "The shop opens at nine.\n")
