@@ -82,7 +82,7 @@ func (s section) keys() sdk.Credentials {
 // throughSettings sends the SDK's own calls by Drawbar's transport. The SDK would
 // refuse an HTTP client of ours whenever the user has a ca_bundle.
 func (c *chain) throughSettings() []func(*middleware.Stack) error {
-	client := smithyhttp.NewClientHandler(&http.Client{
+	client := smithyhttp.NewClientHandlerWithOptions(&http.Client{
 		Transport:     c.host.Transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
