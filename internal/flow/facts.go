@@ -31,6 +31,8 @@ type Facts struct {
 	Call *Call
 	// Origins are the destinations that a stranger supplied. Carried is the private data on board.
 	Origins, Carried []Lead
+
+	MCP MCP
 }
 
 // A Call is what is known of one tool call.
@@ -41,7 +43,9 @@ type Call struct {
 	// Identity is the same for two calls only if their arguments mean the same.
 	Identity Digest
 	// Relayed is the server's own name for the tool, if the call comes from an MCP client.
-	Relayed      string
+	Relayed string
+	// Server is the same for two calls only if they go to the same MCP server. It is "" if that is not known.
+	Server       string
 	Offered      bool
 	Destinations []string // the addresses, hosts and repositories that it names, sorted
 	Doubt        string   // why a restored secret needs a person, if it does

@@ -51,15 +51,19 @@ func (g *Gate) inspectCall(x *exchange, call flow.ToolCall) (restored []byte) {
 	}
 	facts.Identity = identity(facts.Arguments)
 	x.facts.Call, x.facts.Content = facts, facts.Identity
-	if profile.Mode != tool.Ask && !profile.Labels.Has(flow.Outward) && facts.Doubt == "" {
-		return restoration.Arguments
+	g.routeCall(x)
+	if profile.Mode == tool.Ask || profile.Labels.Has(flow.Outward) || facts.Doubt != "" || facts.Server != "" {
+		g.describeCall(x, call.Arguments)
 	}
+	return restoration.Arguments
+}
 
-	shown := []byte(g.hide(string(call.Arguments)))
+// describeCall fills in what a question about a call would say. Written is its arguments with no secret restored.
+func (g *Gate) describeCall(x *exchange, written []byte) {
+	facts, shown := x.facts.Call, []byte(g.hide(string(written)))
 	facts.Shown, facts.Destinations = string(shown), placesIn(shown)
 	x.facts.Origins = g.leads.index().Origins(shown)
 	x.facts.Carried = g.leads.carriedBy(facts.Arguments, g.leads.index().Copied(shown)...)
-	return restoration.Arguments
 }
 
 func useOf(kind tool.Kind) redact.Use {

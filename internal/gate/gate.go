@@ -20,6 +20,7 @@ import (
 
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
+	"drawbar/internal/mcp"
 	"drawbar/internal/policy"
 	"drawbar/internal/provenance"
 	"drawbar/internal/redact"
@@ -51,6 +52,7 @@ type Options struct {
 	Detector flow.Detector
 	Redactor *redact.Redactor
 	Marks    Marks
+	Pins     Pins
 	// Trusted is asked again about flagged text on each turn, so that a person can free a stuck conversation.
 	Trusted func(text string) bool
 	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
@@ -92,6 +94,7 @@ type Gate struct {
 
 	leads          *leads
 	conversations  conversations
+	servers        *mcpServers
 	taint          atomic.Uint32 // the labels in the state, to be read without its lock
 	fetched        atomic.Uint32 // the labels of what no command's result has shown yet
 	promptsDropped atomic.Uint64
@@ -106,7 +109,7 @@ type Gate struct {
 
 // New returns a gate with no grants.
 func New(options Options, settings Settings) *Gate {
-	g := &Gate{Options: options, scans: newScans()}
+	g := &Gate{Options: options, scans: newScans(), servers: newServers()}
 	g.leads = &leads{hide: g.hide, all: provenance.New(), guarded: provenance.New()}
 	g.conversations.ids = map[string]bool{}
 	g.models, _ = lru.New[flow.Target, bool](maxModels) // fails only for a size below 1
@@ -135,6 +138,7 @@ type exchange struct {
 
 	service  flow.Service // nil if there is none
 	turn     flow.Turn    // nil unless the request is to a model
+	relay    *relay       // nil unless the request is to an MCP server
 	edits    flow.Edits
 	reply    *guardedReply
 	facts    flow.Facts
@@ -151,6 +155,9 @@ type exchange struct {
 // RoundTrip returns the server's reply or our refusal. The URL's scheme and host are
 // the target; the transport has checked that whatever else names a host agrees.
 func (g *Gate) RoundTrip(r *http.Request) (reply *http.Response, err error) {
+	if r.URL.Hostname() == mcp.Host {
+		return g.hearAppeal(r), nil
+	}
 	x, err := g.begin(r)
 	if err != nil {
 		return nil, err
@@ -203,6 +210,12 @@ func (g *Gate) pass(x *exchange) *http.Response {
 			x.settings = current
 			g.study(x)
 			continue
+		}
+		if x.relay != nil && x.relay.link == nil {
+			if refusal := g.relayMCP(x); refusal != nil {
+				return refusal
+			}
+			continue // a person may have taken their time
 		}
 		if err := g.recordPass(x, decision); err != nil {
 			return g.fail(x, http.StatusServiceUnavailable, fmt.Errorf("it could not be recorded: %w", err))

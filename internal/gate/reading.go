@@ -60,6 +60,7 @@ func (g *Gate) read(x *exchange, i int, r *reading, fetched func() flow.Labels) 
 	case span.Typed && first:
 		r.prompts = g.promptsDropped.Load()
 		g.leads.typed(x.turn.Text(i))
+		g.servers.typed(x.turn.Text(i))
 		g.update((*policy.State).Prompted)
 	case span.Surface == flow.ToolResult || span.Surface == flow.Rules:
 		text := x.turn.Text(i)

@@ -25,6 +25,8 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 		if err := x.edit(out); err != nil {
 			return nil, err
 		}
+	case x.relay != nil && x.relay.body != nil:
+		x.replaceBody(out, x.relay.body)
 	case out.ContentLength != 0:
 		x.setBody(out, x.spool.Original())
 	}
@@ -43,7 +45,12 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	if len(decision.Withhold) > 0 {
 		g.explainRejection(x, reply, decision.Withhold)
 	}
-	g.learnReply(x, reply)
+	if x.relay == nil || reply.StatusCode/100 != 2 {
+		g.learnReply(x, reply)
+	} else if err := g.guardMCP(x, reply); err != nil {
+		_ = reply.Body.Close()
+		return nil, fmt.Errorf("the MCP server's reply cannot be inspected: %w", err)
+	}
 	if x.turn != nil {
 		if err := g.guardReply(x, reply); err != nil {
 			_ = reply.Body.Close()

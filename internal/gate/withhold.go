@@ -41,12 +41,16 @@ func (x *exchange) edit(out *http.Request) error {
 	if err != nil {
 		return fmt.Errorf("edit what the model would read: %w", err)
 	}
+	x.replaceBody(out, edited)
+	return nil
+}
+
+func (x *exchange) replaceBody(out *http.Request, edited []byte) {
 	out.Header = out.Header.Clone()
 	out.Header.Del("Content-Encoding")
 	out.Header.Del("Content-Length")
 	out.ContentLength, out.TransferEncoding = int64(len(edited)), nil
 	x.setBody(out, bytes.NewReader(edited))
-	return nil
 }
 
 // explainRejection says which edit a provider may have objected to, in the log and in

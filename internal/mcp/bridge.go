@@ -16,6 +16,7 @@ import (
 const (
 	// Messages keep their order, but one that waits this long, as for a person, is overtaken.
 	overtakeAfter = time.Second
+	lastWords     = 5 * time.Second
 	maxHeld       = 64 // in each direction; no more is read until one has its verdict
 )
 
@@ -44,7 +45,11 @@ func Bridge(client, server Peer, judge Judge, tell func(note string)) error {
 		}
 	}()
 	go func() {
-		err := down.relay(context.Background(), server.From)
+		ctx, abandon := context.WithCancel(context.Background())
+		defer abandon()
+		err := down.relay(ctx, server.From)
+		// With both sides gone, a question about the server's last words is not worth waiting for.
+		defer context.AfterFunc(attended, func() { time.AfterFunc(lastWords, abandon) })()
 		down.judging.Wait()
 		ended <- err
 	}()

@@ -106,7 +106,9 @@ func (s *splitter) request() error {
 
 // answer goes by the shape of a result: where a server keeps no session, no id ties it to its question.
 func (s *splitter) answer(result *wire.Value) {
-	tells := func(member *wire.Value) bool { return !slices.Contains([]string{"meta", "roots", "action"}, member.Name) }
+	tells := func(member *wire.Value) bool {
+		return !slices.Contains([]string{"meta", "roots", "action"}, member.Name)
+	}
 	if result == nil || result.Kind() == wire.Object && !slices.ContainsFunc(result.Children(), tells) {
 		return
 	}

@@ -167,13 +167,3 @@ func (m *Message) with(changes []wire.Change) []byte {
 func (m *Message) set(v *wire.Value, json string) {
 	m.changes = append(m.changes, wire.Change{Range: v.Range, With: json})
 }
-
-// Join returns messages as they are sent together, or nil if there are none.
-func Join(messages [][]byte, batch bool) []byte {
-	if joined := bytes.Join(messages, []byte(",")); len(messages) > 0 && batch {
-		return append(append([]byte("["), joined...), ']')
-	} else if len(messages) > 0 {
-		return joined
-	}
-	return nil
-}

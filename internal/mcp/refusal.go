@@ -1,7 +1,10 @@
 package mcp
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -14,6 +17,26 @@ type Verdict struct {
 	Onward []byte `json:"onward,omitempty"` // for the other side
 	Back   []byte `json:"back,omitempty"`   // for the sender
 	Note   string `json:"note,omitempty"`   // why something was dropped that neither side will hear of
+}
+
+// Join returns the verdict on messages that were sent together.
+func Join(verdicts []Verdict, batch bool) (joined Verdict) {
+	var onward, back [][]byte
+	for _, v := range verdicts {
+		onward, back, joined.Note = append(onward, v.Onward), append(back, v.Back), cmp.Or(joined.Note, v.Note)
+	}
+	joined.Onward, joined.Back = join(onward, batch), join(back, batch)
+	return joined
+}
+
+func join(messages [][]byte, batch bool) []byte {
+	switch messages = slices.DeleteFunc(messages, func(m []byte) bool { return m == nil }); {
+	case len(messages) == 0:
+		return nil
+	case !batch:
+		return messages[0]
+	}
+	return slices.Concat([]byte("["), bytes.Join(messages, []byte(",")), []byte("]"))
 }
 
 // Refusal returns the response that refuses a request. For a call it is a tool's error, which
@@ -50,12 +73,15 @@ func (m *Message) Refuse(why string) Verdict {
 
 // Unreadable stops data that could not be judged. If it seems to have an id, whoever waits is told why.
 func Unreadable(data []byte, why string) Verdict {
-	refusal := failure(idOf([]byte(gjson.GetBytes(data, "id").Raw)), jsonrpc.CodeInvalidRequest, why)
+	refusal := failure(IDOf(data), jsonrpc.CodeInvalidRequest, why)
 	if gjson.GetBytes(data, "method").Exists() {
 		return Verdict{Back: refusal, Note: why}
 	}
 	return Verdict{Onward: refusal, Note: why}
 }
+
+// IDOf returns the id that unreadable data seems to have, if any.
+func IDOf(data []byte) jsonrpc.ID { return idOf([]byte(gjson.GetBytes(data, "id").Raw)) }
 
 func idOf(raw []byte) (id jsonrpc.ID) {
 	var value any

@@ -15,6 +15,9 @@ const (
 
 // Choices returns the answers on offer. The last one refuses.
 func (d Decision) Choices() []flow.Choice {
+	if choices := d.pinChoices(); choices != nil {
+		return choices
+	}
 	choices := []flow.Choice{
 		{Answer: flow.AllowOnce, Label: "Allow once"},
 		{Answer: flow.AllowQuarter, Label: "Allow for 15 minutes"},

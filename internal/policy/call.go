@@ -19,7 +19,9 @@ const (
 // A pass is a call that was judged in the model's reply. The MCP gate meets it again.
 type pass struct {
 	tool     string
+	server   string
 	identity flow.Digest
+	vetted   vetting
 	until    time.Time
 	stale    bool // the yes that it may rest on has been ended
 }
@@ -33,7 +35,7 @@ func (j *judgement) call() {
 	subject := "call to " + plain.Line(plain.Clip(call.Name, maxToolName))
 	refuse := func(code, why, hint string) { j.deny(blocked(Tool, code, subject, why, hint)) }
 	// What a fetch sends is judged on the network, where it would be asked about again.
-	outward := profile.Labels.Has(flow.Outward) && profile.Kind != tool.Fetches
+	outward := profile.Labels.Has(flow.Outward) && profile.Kind != tool.Fetches && !j.facts.MCP.Fetch
 
 	switch {
 	case profile.Mode == tool.Deny:
@@ -52,18 +54,17 @@ func (j *judgement) call() {
 
 	j.Decision.call = call
 	i := j.state.passFor(call, j.now)
-	if j.rules.Plan != nil && i < 0 {
+	if j.rules.Plan != nil && i < 0 && !j.facts.MCP.Fetch {
 		var err error
 		if j.position, j.Step, err = j.rules.Plan.Advance(j.state.position, call.ToolCall); err != nil {
 			refuse("plan", err.Error(), "the run may make only the calls in its --plan")
 		}
 	}
+	var passed *vetting
 	if i >= 0 && !j.state.passes[i].stale {
-		return
+		passed = &j.state.passes[i].vetted
 	}
-	if profile.Mode == tool.Ask || call.Doubt != "" || outward && j.weigh() != calm {
-		j.askCall(call, subject, outward)
-	}
+	j.vet(call, profile, subject, outward, passed)
 }
 
 func (j *judgement) restricted(name string) bool {
@@ -71,10 +72,10 @@ func (j *judgement) restricted(name string) bool {
 }
 
 func (j *judgement) askCall(call *flow.Call, subject string, outward bool) {
-	broad := key{kind: toolKey, service: call.Name}
+	broad := key{kind: toolKey, service: call.Name, server: call.Server}
 	exact := broad
 	exact.digest = call.Identity
-	covers := "every " + subject
+	covers := "every " + subject + j.at()
 	switch {
 	case call.Doubt != "":
 		broad, covers = exact, "this very "+subject
@@ -87,22 +88,26 @@ func (j *judgement) askCall(call *flow.Call, subject string, outward bool) {
 	j.require(Need{
 		Cause: Tool, exact: exact, broad: broad, subject: subject, outward: outward || call.Doubt != "",
 		Question: flow.Question{
-			Title: "C" + subject[1:], Operation: call.Name, Covers: covers,
+			Title: "C" + subject[1:] + j.at(), Operation: call.Name, Covers: covers,
 			Detail: strings.TrimSpace(call.Doubt + "\n" + call.Shown), Tool: call.Name, Arguments: call.Shown,
 		},
 	})
 }
 
-// passFor returns the index of a relayed call's pass, or -1. Each agent puts a prefix of its
-// own before a server's name for a tool, and some respell it.
+// passFor returns the index of a relayed call's pass, or -1.
 func (s *State) passFor(call *flow.Call, now time.Time) int {
 	if call.Relayed == "" {
 		return -1
 	}
-	name := lettersAndDigits(call.Relayed)
 	return slices.IndexFunc(s.passes, func(p pass) bool {
-		return p.identity == call.Identity && strings.HasSuffix(p.tool, name) && now.Before(p.until)
+		return p.identity == call.Identity && p.server == call.Server && MayBeRelayedAs(p.tool, call.Relayed) && now.Before(p.until)
 	})
+}
+
+// MayBeRelayedAs reports whether a tool in an agent's catalogue could be the one that a server calls relayed.
+// Each agent puts a prefix of its own before a server's name for a tool, and some respell it.
+func MayBeRelayedAs(name, relayed string) bool {
+	return strings.HasSuffix(lettersAndDigits(name), lettersAndDigits(relayed))
 }
 
 func lettersAndDigits(name string) string {
@@ -123,7 +128,7 @@ func (s *State) spendCall(d Decision, now time.Time) {
 	}
 	if d.call.Relayed == "" {
 		s.passes = append(s.passes[max(len(s.passes)+1-maxPasses, 0):],
-			pass{tool: lettersAndDigits(d.call.Name), identity: d.call.Identity, until: now.Add(passLength)})
+			pass{tool: d.call.Name, server: d.call.Server, vetted: d.vetted, identity: d.call.Identity, until: now.Add(passLength)})
 	} else if i := s.passFor(d.call, now); i >= 0 {
 		s.passes = slices.Delete(s.passes, i, i+1)
 	}

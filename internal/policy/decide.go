@@ -15,7 +15,10 @@ import (
 // questions. A denial asks nothing. Once is what the request has already been allowed.
 func Decide(rules *Rules, state *State, facts *flow.Facts, once *Once, now time.Time) Decision {
 	j := judgement{rules: rules, state: state, facts: facts, once: once, now: now}
-	if facts.Call == nil || facts.Target != (flow.Target{}) {
+	j.audience()
+	if facts.MCP.Message {
+		j.message()
+	} else if facts.Call == nil || facts.Target != (flow.Target{}) {
 		j.credentials()
 		j.readable()
 		j.network()

@@ -36,9 +36,12 @@ type Decision struct {
 	Remove []string
 	// Step is the step of the plan that a call counts as, if any.
 	Step *plan.Step
+	// Passed says that the call has already been allowed, in the model's reply.
+	Passed bool
 
 	position plan.Position // after Step
 	call     *flow.Call    // to leave a pass for, or to take the pass of
+	vetted   vetting
 }
 
 // Cause is the layer that objects to a request.

@@ -56,7 +56,7 @@ func (j *judgement) network() {
 // writes take is the guardrail's to ask.
 func (j *judgement) leaves(listed bool) bool {
 	switch f := j.facts; {
-	case f.OwnModel, f.Call != nil, flow.Worst(f.Operations) != flow.Read:
+	case f.OwnModel, f.Call != nil, j.onlyCarries(), flow.Worst(f.Operations) != flow.Read:
 		return false
 	case len(f.Carried) > 0:
 		return true
@@ -79,7 +79,7 @@ func (j *judgement) otherHost(title string, k key, covers string) {
 		return
 	}
 	j.require(Need{
-		Cause: Network, exact: k, broad: k, subject: subject, hint: hint, outward: !j.facts.OwnModel && j.facts.Call == nil,
+		Cause: Network, exact: k, broad: k, subject: subject, hint: hint, outward: !j.facts.OwnModel && j.facts.Call == nil && !j.onlyCarries(),
 		Question: flow.Question{Title: title, Operation: j.facts.Line, Covers: covers},
 	})
 }

@@ -73,7 +73,7 @@ func (j *judgement) loop() {
 	r := &j.state.repeats
 	var message string
 	switch {
-	case j.facts.Call != nil && r.stuck != "":
+	case j.facts.Call != nil && !j.facts.MCP.Message && r.stuck != "":
 		message = "the agent keeps trying something that was refused (" + r.stuck + ")"
 	case j.facts.ModelAPI != "" && j.now.Before(r.paused):
 		message = "the agent keeps trying something that was refused, so the model is paused for a minute or until a new prompt"

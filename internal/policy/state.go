@@ -32,6 +32,7 @@ type key struct {
 	kind    keyKind
 	target  flow.Target
 	service string
+	server  string // see [flow.Call.Server]
 	effect  flow.Effect
 	detail  string
 	digest  flow.Digest
@@ -49,6 +50,8 @@ const (
 	spanKey                         // detail is the source
 	toolKey                         // service is the tool; detail is its destinations
 	offerKey                        // service is the tool; detail is where the provider would go
+	pinKey                          // service is the MCP server
+	crossingKey                     // detail is the servers whose data it gets
 )
 
 // A yes to a provider's credential says whose account that is, whatever the agent reads.
