@@ -9,6 +9,7 @@ import (
 	"drawbar/internal/consent"
 	"drawbar/internal/flow"
 	"drawbar/internal/gate"
+	"drawbar/internal/gitssh"
 	"drawbar/internal/proxy"
 	"drawbar/internal/terminal"
 	"drawbar/internal/tiers"
@@ -23,6 +24,7 @@ type firewall struct {
 	recorder      *recorder
 	detector      *tiers.Detector
 	gate          *gate.Gate
+	ssh           *gitssh.Bridge // nil unless there is a sandbox
 	proxy         *proxy.Server
 	stopApprovals func()
 
@@ -60,7 +62,7 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 		a.say("drawbar: ", caution)
 	}
 	a.superviseModel(f)
-	f.proxy = proxy.New(proxy.Options{Gate: f.gate, Issue: in.authority.Issue, Rejected: f.recorder.rejected, Token: options.token})
+	f.proxy = proxy.New(proxy.Options{Gate: front{f}, Issue: in.authority.Issue, Rejected: f.recorder.rejected, Token: options.token})
 	return f, nil
 }
 
@@ -73,6 +75,9 @@ func (f *firewall) stop(status int) error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	f.gate.Close(ctx)
+	if f.ssh != nil {
+		f.ssh.Wait()
+	}
 	// With the model gone, what is still waiting gets the built-in detector, which is quick.
 	f.detector.Close()
 	ctx, cancel = context.WithTimeout(context.Background(), drainTimeout)

@@ -106,7 +106,7 @@ func (t transmission) swapAndSend(out *http.Request, kept bool) (*http.Response,
 			out.ContentLength, out.TransferEncoding = int64(len(login)), nil
 		}
 	}
-	reply, err := x.settings.Upstream.Send(out, x.request.Target, t.reach)
+	reply, err := x.dispatch(out, t.reach)
 	return reply, swapped, err
 }
 
