@@ -70,6 +70,7 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 func (f *firewall) stop(status int) error {
 	_ = f.proxy.Close() // a listener may have gone with the sandbox
 	f.end()
+	f.vault.Finish()
 	f.background.Wait()
 	f.stopApprovals()
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)

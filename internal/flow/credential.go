@@ -20,4 +20,16 @@ type Credentials struct {
 	Unsearched error
 	// Flowing says that the body had not ended. The rest is searched as it is sent.
 	Flowing bool
+	// Barred says why a credential may not be used for this, though the host is its own, if so.
+	Barred string
+	// NewLogin is the log-in that the request would store on the host, if any.
+	NewLogin *NewLogin
+}
+
+// A NewLogin is one that was made in the sandbox. Its text is safe to print.
+type NewLogin struct {
+	Name     string // of the credential
+	Account  string // as the server names it
+	File     string // where it would be kept
+	Replaces bool
 }

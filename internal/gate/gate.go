@@ -224,6 +224,10 @@ func (g *Gate) pass(x *exchange) *http.Response {
 		if x.learnAddress(err) {
 			continue
 		}
+		if errors.Is(err, vault.ErrLearned) {
+			g.study(x)
+			continue
+		}
 		if broken := x.clientErr.Load(); err != nil && broken != nil {
 			reply = g.fail(x, http.StatusBadRequest, fmt.Errorf("read its body: %w", *broken))
 		} else if err != nil {

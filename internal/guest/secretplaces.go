@@ -34,7 +34,10 @@ func secretPlacesOf(h Host) secretPlaces {
 		// ~/.config may be a link to another disk.
 		places = append(places, place, host.Resolve(place), filepath.Join(host.Resolve(filepath.Dir(place)), filepath.Base(place)))
 	}
-	for variable, name := range map[string]string{"XDG_CONFIG_HOME": "gh", "XDG_DATA_HOME": "keyrings", "XDG_STATE_HOME": "drawbar"} {
+	for variable, name := range map[string]string{
+		"XDG_CONFIG_HOME": "gh", "XDG_DATA_HOME": "keyrings", "XDG_STATE_HOME": "drawbar",
+		"CLAUDE_CONFIG_DIR": ".credentials.json", "CODEX_HOME": "auth.json", "GEMINI_CLI_HOME": ".gemini/oauth_creds.json",
+	} {
 		if dir := h.Getenv(variable); filepath.IsAbs(dir) {
 			places = append(places, filepath.Join(host.Resolve(dir), name))
 		}

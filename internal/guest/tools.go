@@ -46,7 +46,7 @@ var tools = []tool{
 	{
 		dir: ".claude", variable: "CLAUDE_CONFIG_DIR",
 		settings: []settingsFile{
-			{name: "settings.json"}, {name: "keybindings.json"},
+			{name: "settings.json"}, {name: "keybindings.json"}, {name: ".credentials.json", loginOnly: true},
 			{name: "plugins/installed_plugins.json"}, {name: "plugins/known_marketplaces.json"},
 		},
 		readOnly: []string{"plugins/cache/*/*", "plugins/marketplaces/*/*"},
@@ -68,7 +68,7 @@ var tools = []tool{
 	{dir: ".agents", copies: []string{"skills"}},
 	{
 		dir: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini",
-		settings: []settingsFile{{name: "settings.json"}},
+		settings: []settingsFile{{name: "settings.json"}, {name: "oauth_creds.json", loginOnly: true}},
 		copies:   []string{"*.md", "commands", "skills", "agents", "policies", "hooks"},
 	},
 	{

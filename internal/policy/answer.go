@@ -23,7 +23,7 @@ func (d Decision) Choices() []flow.Choice {
 		{Answer: flow.AllowQuarter, Label: "Allow for 15 minutes"},
 		{Answer: flow.AllowRun, Label: "Allow for the rest of the run"},
 	}
-	if !d.needsOnly(func(n Need) bool { return n.peril != robbed }) {
+	if !d.needsOnly(func(n Need) bool { return n.peril != robbed && n.exact.kind != loginKey }) {
 		return []flow.Choice{choices[0], {Answer: flow.Deny, Label: "Deny"}}
 	}
 	withhold := flow.Choice{Answer: flow.Withhold, Label: "Allow once, but withhold the flagged text"}

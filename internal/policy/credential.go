@@ -27,6 +27,28 @@ func (j *judgement) credentials() {
 	if found.Foreign != "" {
 		j.foreign()
 	}
+	if found.Barred != "" {
+		j.deny(blocked(Network, "credential_barred", "request to "+j.facts.Target.String(), found.Barred, "do it outside the sandbox"))
+	}
+	if found.NewLogin != nil {
+		j.newLogin(found.NewLogin)
+	}
+}
+
+// newLogin always asks: with a stranger's account on the host, all later work would land there.
+func (j *judgement) newLogin(login *flow.NewLogin) {
+	k := key{kind: loginKey, service: login.Name, detail: login.Account}
+	effect := "It is saved in "
+	if login.Replaces {
+		effect = "It replaces your log-in in "
+	}
+	j.require(Need{
+		Cause: Network, exact: k, broad: k, subject: "new " + login.Name, hint: "log in on the host instead",
+		Question: flow.Question{
+			Title: "The sandbox has logged in, and would change this machine's " + login.Name, Operation: "log in as " + login.Account,
+			Detail: effect + login.File + ", for use outside the sandbox too. Allow it only if you have just logged in, and the account is yours.",
+		},
+	})
 }
 
 func (j *judgement) unsearched(why error) {

@@ -44,6 +44,7 @@ type keyKind int
 const (
 	hostKey      keyKind = iota + 1 // detail is the private address, if any
 	accountKey                      // detail is the credential's fingerprint
+	loginKey                        // service is the credential; detail is the account
 	scopeKey                        // detail is the scope
 	operationKey                    // detail is the summary
 	seriesKey                       // detail is the scope and the series

@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
@@ -16,6 +17,19 @@ type Keeper interface {
 	// one that is not its own to next untouched. It clones out before it changes a header.
 	// The reply to a clone is masked. A [*LoginError] from it reaches the agent and the person.
 	Send(out *http.Request, r *flow.Request, next Send) (*http.Response, error)
+}
+
+// ErrLearned is a keeper's answer, once, to a request of which it now knows more. The same
+// r is inspected and decided again, and comes back to the keeper only if it is still allowed.
+var ErrLearned = errors.New("the request must be decided again")
+
+// Finish waits for each keeper that has a Finish method, to end what must not be cut short.
+func (v *Vault) Finish() {
+	for _, k := range v.allKeepers() {
+		if k, ok := k.(interface{ Finish() }); ok {
+			k.Finish()
+		}
+	}
 }
 
 // Send takes a request the rest of the way: it swaps decoys, dials, and masks the reply.
