@@ -189,3 +189,16 @@ func TestMintedTokensAreBoundedAndThoseInUseStay(t *testing.T) {
 		t.Error("a secret in use is no longer masked")
 	}
 }
+
+func TestATokenTooShortToMaskOrKnownAlreadyCanBeMinted(t *testing.T) {
+	v := usual(t)
+	for _, token := range []string{"x", "pass", githubToken} {
+		decoy, err := v.Mint(Credential{Name: "minted", Secret: NewSecret(token), Hosts: hosts(t, forge.Host)})
+		if got, _, _ := present(t.Context(), v, decoy); got != token || err != nil {
+			t.Errorf("sent %q, %v; want %q", got, err, token)
+		}
+	}
+	if got := v.MaskText("pass " + githubToken); got != "pass "+v.Decoy("github") {
+		t.Errorf("masked as %q", got)
+	}
+}

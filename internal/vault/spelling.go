@@ -25,6 +25,9 @@ var echoes = append([]spelling{
 // inBase64 returns the characters that text alone decides, when it starts offset bytes into a group.
 func inBase64(encoding *base64.Encoding, offset int) spelling {
 	return func(text string) string {
+		if text == "" {
+			return ""
+		}
 		encoded := encoding.EncodeToString(append(make([]byte, offset), text...))
 		return encoded[(offset*8+5)/6 : (offset+len(text))*8/6]
 	}
