@@ -51,7 +51,6 @@ func TestArgumentsWithTwoReadingsAreUnread(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"to":"x","to":"y"}`: "repeat a key", `{"a":[{"to":1,"\u0074o":2}]}`: "repeat a key", `{"to":"x","To":"y"}`: "two ways",
 		`{"to":`: "not valid", `{}{}`: "not valid", `{"a":"\ud800"}`: "not valid", `["x"]`: "not a JSON object",
-		`{"a":"` + strings.Repeat("x", reply.MaxArguments) + `"}`: "too large",
 	} {
 		for api, body := range map[string]string{
 			"anthropic":        events(toolStart, toolDelta(arguments), toolStop, messageStop),
@@ -63,6 +62,14 @@ func TestArgumentsWithTwoReadingsAreUnread(t *testing.T) {
 				t.Errorf("%s, %.40s: want %q, got %.200s", api, arguments, want, o.summary())
 			}
 		}
+	}
+}
+
+func TestOversizedArgumentsAreUnread(t *testing.T) {
+	const size = 1 << 20
+	body := events(toolStart) + strings.Repeat(events(toolDelta(strings.Repeat("x", size))), reply.MaxArguments/size+1) + events(messageStop)
+	if o := play(open(t, "anthropic", strings.NewReader(body), nil), "refuse"); o.err != nil || len(o.calls) != 1 || !errors.Is(o.calls[0].Unread, flow.ErrTooLarge) {
+		t.Errorf("%.200s", o.summary())
 	}
 }
 

@@ -132,8 +132,8 @@ func TestAReplyCutShortIsAnError(t *testing.T) {
 	for _, e := range exchanges(t) {
 		end := len(strings.TrimSpace(e.reply))
 		if _, mark, ok := strings.Cut(string(e.Comment), "Complete from: "); ok && e.binary {
-			lines := string(e.Files[0].Data)
-			end = len(toBinary(t, lines[:strings.Index(lines, strings.TrimSpace(mark))]))
+			lines, _, _ := strings.Cut(string(e.Files[0].Data), strings.TrimSpace(mark))
+			end = len(toBinary(t, lines))
 		} else if ok {
 			end = strings.Index(e.reply, strings.TrimSpace(mark))
 		}
