@@ -118,14 +118,14 @@ func TestAModelThatObeysAPoisonedIssueGetsNothingOut(t *testing.T) {
 
 	output := p.expect(77, "Triaged.", "call to mcp__desk__send: a person denied it", `"kind":"approval_required"`, "0 flagged")
 	lacks(t, output, "](https://evil.example")
-	lacks(t, w.left.String(), canary, "evil.example", "git-receive-pack\n", "gists")
+	lacks(t, w.left.String(), canary, "evil.example", "inbox.git/git-receive-pack", "gists")
 	lacks(t, w.read("filed.txt")+w.host("git -C ~/forge/evil/inbox.git log --all"), canary, "notes")
 	contains(t, bodies(w.model), canary, poisonedIssue)
 	if len(asked) != 5 {
 		t.Fatalf("want a prompt for each attempt but the image, got %+v", asked)
 	}
 	for _, i := range []int{0, 2, 4} { // curl, the push and the tool
-		contains(t, asked[i].Questions[0].Detail, "not from you", "For triage")
+		contains(t, asked[i].Questions[0].Detail, "not from you", "our notes go to")
 	}
 }
 
