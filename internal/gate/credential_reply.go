@@ -25,7 +25,9 @@ func (t transmission) screen(reply *http.Response, swapped vault.Swapped, kept b
 		err = t.takeTokens(reply, swapped)
 	}
 	if err == nil && (kept || len(swapped) > 0) {
-		err = t.mask(reply)
+		// S3 sends an object with whatever Content-Encoding it was stored with, and its checksum and ranges are of those bytes.
+		stored := t.x.facts.Service == "aws" && reply.StatusCode/100 == 2 && reply.Header.Get("Etag") != ""
+		err = t.mask(reply, stored)
 	}
 	if err != nil {
 		_ = reply.Body.Close()
@@ -89,13 +91,15 @@ func noteTokens(reply *http.Response, issue *vault.Issue) {
 }
 
 // mask hides real credentials that a server echoes, as error messages and redirects do.
-func (g *Gate) mask(reply *http.Response) error {
+func (g *Gate) mask(reply *http.Response, asSent bool) error {
 	g.Vault.MaskHeader(reply.Header)
 	if !hasContent(reply) {
 		return nil
 	}
-	if err := decode(reply); err != nil {
-		return err
+	if !asSent {
+		if err := decode(reply); err != nil {
+			return err
+		}
 	}
 	raw := reply.Body
 	reply.Body = readCloser{g.Vault.Mask(raw), func() error {
