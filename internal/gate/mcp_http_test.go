@@ -1,0 +1,81 @@
+package gate_test
+
+import (
+	"net/http"
+	"testing"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/mcp"
+	"drawbar/internal/policy"
+	"drawbar/internal/sse"
+	"drawbar/internal/tool"
+)
+
+const greeting = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`
+
+func TestTheNetworkRulesComeBeforeMCP(t *testing.T) {
+	d := newDesk(t, "json", func(s *setup) { s.Rules.OtherHosts = policy.HostsBlock })
+	d.expect(d.do("POST", "https://evil.example/mcp", greeting, "Content-Type", "application/json"), http.StatusForbidden, "not allowed")
+	d.expect(d.do("GET", "http://"+mcp.Host+"/", ""), http.StatusBadRequest, "only `drawbar mcp`")
+	d.expectReceived(0)
+}
+
+func TestOnlyAKnownServerIsSparedTheRuleOfTwo(t *testing.T) {
+	state := pinnedIn(t.TempDir())
+	newDesk(t, "json", state).ready("notes")
+	d := newDesk(t, "json", state)
+	d.expose()
+	p := d.ready("notes")
+	p.url += "?stolen=1"
+	p.answered(flow.Deny, greeting)
+	d.connect("stranger").answered(flow.Deny, greeting)
+}
+
+func TestAGrantedHostIsNotAskedAboutAgainForHousekeeping(t *testing.T) {
+	d := newDesk(t, "json", func(s *setup) { s.Rules.Allow = nil })
+	p := d.connect("notes")
+	p.answered(flow.AllowRun, greeting)
+	d.expose()
+	contains(t, p.gets("ping", `{}`), `"result"`)
+}
+
+func TestOtherUsesOfJSONRPCAreLeftAlone(t *testing.T) {
+	r := newRig(t, nil, nil)
+	r.expect(r.do("POST", "https://docs.example/", `{"jsonrpc":"2.0","id":1.5,"method":"eth_call"}`, "Content-Type", "application/json"), http.StatusOK, "ok")
+	r.expect(r.do("POST", "https://docs.example/register", `{"client_name":"x"}`, "Mcp-Protocol-Version", "2025-11-25"), http.StatusOK, "ok")
+}
+
+func TestAResumedStreamIsJudgedAsTheFirstWouldHaveBeen(t *testing.T) {
+	d := newDesk(t, "events", entries(tool.Entry{Name: "mcp__*__send", Mode: tool.Deny}))
+	p := d.ready("notes")
+	p.results.Store("POST", ": wait\nid: 1\ndata:\n\n")
+	d.expect(d.await(p.post(`{"jsonrpc":"2.0","id":"L","method":"tools/list"}`, mcp.SessionHeader, "one")), http.StatusOK, ": wait\nid: 1\ndata:\n\n")
+
+	p.results.Store("GET", "id: 2\n"+sse.Format("", `{"jsonrpc":"2.0","id":"L","result":{"tools":[`+sendTool+`,`+readTool+`]}}`))
+	resume := func(session string) string {
+		return d.do("GET", p.url, "", "Accept", "text/event-stream", "Last-Event-ID", "1", mcp.SessionHeader, session).body
+	}
+	contains(t, resume("one"), "id: 2\n", `"read"`, `not "send"`)
+	contains(t, resume("two"), "id: 2\n", "not tools")
+}
+
+func TestHeadersThatDisagreeWithTheBodyAreRefused(t *testing.T) {
+	p := newDesk(t, "json").ready("notes")
+	p.expect(p.await(p.post(p.request("tools/call", `{"name":"read"}`), "Mcp-Name", "send")), http.StatusBadRequest, "another tool")
+	p.expect(p.await(p.post(p.request("ping", `{}`), "Mcp-Method", "tools/call")), http.StatusBadRequest, "another method")
+	p.expect(p.await(p.post(p.request("tools/call", `{"name":"read"}`), "Mcp-Name", "=?base64?cmVhZA==?=")), http.StatusOK, "result")
+}
+
+func TestATokenDoesNotPassToAnotherServer(t *testing.T) {
+	const token = "made-up-token-for-notes"
+	d := newDesk(t, "json")
+	notes, other := d.ready("notes"), d.ready("other")
+	for range 2 {
+		d.expect(d.await(notes.post(greeting, "Authorization", "Bearer "+token)), http.StatusOK, "result")
+	}
+	d.expect(d.await(other.post(greeting, "Authorization", "bearer "+token)), http.StatusUnavailableForLegalReasons, "credential for the MCP server "+notes.url)
+	contains(t, other.gets("tools/call", sending(token)), "may not be sent")
+	d.way = "stdio"
+	contains(t, d.ready("local").gets("tools/call", sending(token)), "may not be sent")
+	d.expect(d.await(other.post(greeting, "Authorization", "Bearer made-up-token-for-other")), http.StatusOK, "result")
+}
