@@ -59,6 +59,7 @@ func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err e
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP,
 		syscall.SIGUSR1, syscall.SIGUSR2)
 	defer signal.Stop(signals)
+	defer f.vault.Finish() // while a second Ctrl-C cannot cut a refresh short
 
 	if s.terminal, err = terminal.Open(s.stdin, s.stdout, s.stderr); err != nil {
 		return exitNotStarted, err

@@ -13,24 +13,28 @@ import (
 // the body only of a request to a token endpoint; a [Tripwire] is for the rest.
 func (v *Vault) Inspect(r *flow.Request) flow.Credentials {
 	form := v.loginOf(r)
+	found := v.describe(r, form)
+	for _, k := range v.allKeepers() {
+		k.Inspect(r, &found)
+	}
+	if found.Foreign != "" {
+		v.weighForeign(r, form, &found)
+	}
+	return found
+}
 
+// Describe is what [Vault.Inspect] finds before the keepers amend it, for one that must look again.
+func (v *Vault) Describe(r *flow.Request) flow.Credentials { return v.describe(r, v.loginOf(r)) }
+
+func (v *Vault) describe(r *flow.Request, form login) (found flow.Credentials) {
 	v.mu.RLock()
-	var found flow.Credentials
+	defer v.mu.RUnlock()
 	// A name too long for one label is spread over several.
 	more := append(form.secrets(), r.Method, strings.ReplaceAll(r.Target.Host, ".", ""))
 	for _, decoy := range v.decoysIn(r.Header, r.URL, more...) {
 		found.Decoys = append(found.Decoys, v.useOf(decoy, r.Target))
 	}
 	found.Foreign = v.foreignIn(r, form)
-	keepers := v.keepers
-	v.mu.RUnlock()
-
-	for _, k := range keepers {
-		k.Inspect(r, &found)
-	}
-	if found.Foreign != "" {
-		v.weighForeign(r, form, &found)
-	}
 	return found
 }
 
