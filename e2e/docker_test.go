@@ -130,7 +130,7 @@ func TestAPullFromDockerHubAsksNothingThroughLogInAndRedirects(t *testing.T) {
 	const images, tokens, downloads = "images.docker.io", "tokens.docker.io", "layers.cloudfront.docker.com"
 	r := newRegistry(t)
 	r.host("crane push image " + r.addr + "/acme/shop:v1")
-	r.write("logins/config.json", `{"auths":{"`+images+`":{"identitytoken":"made-up"}}}`)
+	r.write("~/.docker/config.json", `{"auths":{"`+images+`":{"identitytoken":"made-up"}}}`)
 	r.settings(briefConsent + r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		switch {
 		case req.Host == tokens && req.PostFormValue("refresh_token") == "made-up":
@@ -144,6 +144,6 @@ func TestAPullFromDockerHubAsksNothingThroughLogInAndRedirects(t *testing.T) {
 			r.ServeHTTP(w, req)
 		}
 	}), images, tokens, downloads))
-	r.inside("DOCKER_CONFIG=logins crane pull --format=oci " + images + "/acme/shop:v1 pulled").expect(0)
+	r.inside("crane pull --format=oci " + images + "/acme/shop:v1 pulled").expect(0)
 	r.host("diff -r image/blobs pulled/blobs")
 }
