@@ -158,6 +158,7 @@ func TestAReplyThatNeverEndsMeetsALimit(t *testing.T) {
 		{"anthropic", events(toolStart), "\n"},
 	} {
 		r := open(t, c.api, io.MultiReader(strings.NewReader(c.head), &endless{text: c.repeated}), nil)
+		reply.LowerLimits(r)
 		if o := play(r); !errors.Is(o.err, flow.ErrTooLarge) {
 			t.Errorf("%s, %q: %v", c.api, c.head, o.err)
 		}

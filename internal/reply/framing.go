@@ -42,9 +42,9 @@ func (r *reader) nextFrame() (*frame, error) {
 		}
 		return nil, errors.Join(errors.New("it is neither JSON nor events"), err)
 	case first == '{':
-		r.framing = &document{in: r.in}
+		r.framing = &document{in: r.in, limit: int64(r.maxFrame)}
 	case first == '[' && r.arrays:
-		r.framing = newArray(r.in)
+		r.framing = newArray(r.in, r.maxFrame)
 	default:
 		r.framing = events{sse.NewReader(r.in)}
 	}
@@ -81,8 +81,9 @@ func (s events) next() (*frame, error) {
 }
 
 type document struct {
-	in   io.Reader
-	done bool
+	in    io.Reader
+	limit int64
+	done  bool
 }
 
 func (*document) format(_, _ string) string { return "" }
@@ -93,9 +94,9 @@ func (d *document) next() (*frame, error) {
 	}
 	d.done = true
 	var body strings.Builder
-	if n, err := io.Copy(&body, io.LimitReader(d.in, MaxFrame+1)); err != nil {
+	if n, err := io.Copy(&body, io.LimitReader(d.in, d.limit+1)); err != nil {
 		return nil, err
-	} else if n > MaxFrame {
+	} else if n > d.limit {
 		return nil, errFrameTooLarge
 	}
 	return &frame{raw: body.String(), data: body.String(), with: bare}, nil
@@ -104,14 +105,15 @@ func (d *document) next() (*frame, error) {
 // An array is Gemini's stream without alt=sse. Each frame has the bracket or comma before it.
 type array struct {
 	in      io.Reader
+	limit   int
 	decoder *jsontext.Decoder
 	seen    bytes.Buffer // read, and not yet in a frame
 	offset  int64
 	done    bool
 }
 
-func newArray(in io.Reader) *array {
-	a := &array{in: in}
+func newArray(in io.Reader, limit int) *array {
+	a := &array{in: in, limit: limit}
 	a.decoder = jsontext.NewDecoder(a, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return a
 }
@@ -120,10 +122,10 @@ func (*array) format(_, _ string) string { return "" }
 
 // Read feeds the decoder.
 func (a *array) Read(p []byte) (int, error) {
-	if a.seen.Len() >= MaxFrame {
+	if a.seen.Len() >= a.limit {
 		return 0, errFrameTooLarge
 	}
-	n, err := a.in.Read(p[:min(len(p), MaxFrame-a.seen.Len())])
+	n, err := a.in.Read(p[:min(len(p), a.limit-a.seen.Len())])
 	a.seen.Write(p[:n])
 	return n, err
 }

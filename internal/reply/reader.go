@@ -17,12 +17,13 @@ const (
 
 // A reader keeps frames in their order: those behind a held call wait with it.
 type reader struct {
-	in             *bufio.Reader
-	binary, arrays bool // the body is said to be an AWS event stream; it may be a JSON array
-	choose         func(*reader, value) dialect
-	newFilter      func() flow.TextFilter
-	framing        framing
-	dialect        dialect
+	in                *bufio.Reader
+	binary, arrays    bool // the body is said to be an AWS event stream; it may be a JSON array
+	choose            func(*reader, value) dialect
+	newFilter         func() flow.TextFilter
+	maxFrame, maxHeld int
+	framing           framing
+	dialect           dialect
 
 	queue   []*frame
 	pending []*call // not yet decided, in the order of their start
@@ -69,7 +70,7 @@ func (r *reader) fail(err error) {
 
 // keep accounts for memory.
 func (r *reader) keep(size int) {
-	if r.held += size; r.held > MaxHeld {
+	if r.held += size; r.held > r.maxHeld {
 		r.fail(errHeldTooLarge)
 	}
 }

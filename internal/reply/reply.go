@@ -82,7 +82,7 @@ func Open(api string, r *flow.Request, header http.Header, body io.Reader, text 
 		return nil, nil
 	}
 	return &reader{
-		in: bufio.NewReader(body), choose: choose, newFilter: text,
+		in: bufio.NewReader(body), choose: choose, newFilter: text, maxFrame: MaxFrame, maxHeld: MaxHeld,
 		binary: strings.Contains(strings.ToLower(header.Get("Content-Type")), "amazon.eventstream"),
 		arrays: api == "gemini",
 	}, nil
