@@ -59,7 +59,8 @@ func (e *exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.statu
 type app struct {
 	env                   []string
 	stdin, stdout, stderr *os.File
-	configFile            string // from --config
+	configFile            string                 // from --config
+	narrow                func(*config.Settings) // takes from the settings what is not for this command; may be nil
 }
 
 func (a *app) commands() *cobra.Command {
@@ -78,7 +79,7 @@ func (a *app) commands() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.serveCommand(), a.caCommand(), a.envCommand(), a.approvalsCommand(), a.grantsCommand(),
 		a.explainCommand(), a.scanCommand(), a.logCommand(), a.traceCommand(), a.doctorCommand(), a.demoCommand(),
-		a.modelsCommand(), a.insideCommand(),
+		a.modelsCommand(), a.mcpCommand(), a.insideCommand(), a.gitSSHCommand(), a.gitSSHRelayCommand(),
 	)
 	return root
 }

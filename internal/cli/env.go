@@ -85,7 +85,7 @@ func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
 	caFile, trustStoreFile := filepath.Join(dir, "drawbar-ca.pem"), filepath.Join(dir, "drawbar-ca.p12")
 	files := map[string][]byte{caFile: in.authority.PEM(), trustStoreFile: trustStore}
 	supply := in.supplyFor(proxyURL)
-	env := slices.Concat(guest.ProxyEnv(proxyURL, caFile, caFile, trustStoreFile), supply.Env)
+	env := slices.Concat(guest.ProxyEnv(proxyURL, caFile, caFile, trustStoreFile), []string{proxyVariable + "=" + proxyURL}, supply.Env)
 	for _, file := range supply.Files {
 		path := filepath.Join(dir, "drawbar-"+file.Name)
 		files[path], env = file.Content, append(env, file.Variable+"="+path)

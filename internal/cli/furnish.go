@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ const (
 // furnish returns what the sandbox holds, and the command's environment but for the proxy.
 func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []string, error) {
 	home, workspace, extra := f.host.Home, j.workspace, f.settings.Sandbox
-	private := privateHome(f.dirs.State, workspace)
+	private := privateHome(f.dirs.State, cmp.Or(j.home, workspace))
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the workspace's HOME: %w", err)
 	}
@@ -77,6 +78,7 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 		spec.Files[insideFiles+file.Name] = file.Content
 		env = append(env, file.Variable+"="+insideFiles+file.Name)
 	}
+	env = f.bridgeSSH(&spec, env)
 	return spec, env, nil
 }
 

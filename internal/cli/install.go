@@ -16,6 +16,7 @@ import (
 	"drawbar/internal/gate"
 	"drawbar/internal/login"
 	"drawbar/internal/marks"
+	"drawbar/internal/pins"
 	"drawbar/internal/policy"
 	"drawbar/internal/reply"
 	"drawbar/internal/trust"
@@ -36,6 +37,7 @@ type install struct {
 	supply    login.Supply // of the logins
 	trusted   *trust.List
 	dir       string // in which the agent starts, if we start it
+	narrow    func(*config.Settings)
 
 	// These follow from the settings; see with.
 	settings *config.Settings
@@ -50,7 +52,7 @@ func (a *app) openInstall(workspace string) (*install, error) {
 		return nil, err
 	}
 	in := &install{
-		dirs: dirs, source: source, watch: config.NewWatch(source),
+		dirs: dirs, source: source, watch: config.NewWatch(source), narrow: a.narrow,
 		host: discover.Host{Env: a.env, Home: a.getenv("HOME"), Project: workspace},
 	}
 	settings, err := config.Load(source)
@@ -70,6 +72,9 @@ func (a *app) openInstall(workspace string) (*install, error) {
 
 // with returns a copy of the install under other settings.
 func (in *install) with(settings *config.Settings) *install {
+	if in.narrow != nil {
+		in.narrow(settings)
+	}
 	next, rules := *in, settings.Rules
 	if in.rules != nil {
 		rules.Plan = in.rules.Plan
@@ -83,7 +88,7 @@ func (in *install) with(settings *config.Settings) *install {
 func (in *install) gateOptions() gate.Options {
 	return gate.Options{
 		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(), Replies: reply.Open,
-		Redactor: in.newRedactor(), Marks: marks.Open(in.dirs.State, in.host.Project),
+		Redactor: in.newRedactor(), Marks: marks.Open(in.dirs.State, in.host.Project), Pins: pins.Open(in.dirs.State, in.host.Project),
 		Standing: in.found.Standing, Registry: discover.NewRegistries(in.host).Reads, Trusted: in.trusted.Has, Vault: in.vault, Now: time.Now,
 		SaveHost: func(host flow.HostPattern) error { return config.AllowHost(in.source, host) },
 	}

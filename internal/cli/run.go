@@ -21,6 +21,9 @@ type job struct {
 	hostPorts      []uint16
 	readOnly       []string // host paths that it needs, besides its toolchains
 	noSummary      bool
+	home           string // names its private HOME, if that is not the workspace's
+	// beside starts work that needs the firewall. Wait is called once the command has ended.
+	beside func(*firewall) (wait func() error)
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -91,7 +94,14 @@ func (a *app) run(j job) (int, error) {
 	if err != nil {
 		return exitNotStarted, err
 	}
+	wait := func() error { return nil }
+	if j.beside != nil {
+		wait = j.beside(f)
+	}
 	status, err := session.run(f, j, plan)
+	if failure := wait(); failure != nil {
+		status, err = exitError, errors.Join(err, failure)
+	}
 	// A person at the terminal has seen an earlier refusal and gone on. A script has not.
 	if status == 0 && (lastRefused.Load() || anyStopped.Load() && !session.interactive) {
 		status = exitRefused

@@ -21,7 +21,7 @@ func (g *Gate) inspect(x *exchange) {
 	}
 	switch x.facts.Standing = g.Standing(r); {
 	case x.facts.Standing != flow.Stranger:
-	case match == flow.ByHost:
+	case match == flow.ByHost || x.via().Known:
 		x.facts.Standing = flow.ServiceHost
 	case !x.settings.Rules.Allow.Name(r.Target) && g.Registry(x.ctx, r): // it may run the user's tools, so it comes last
 		x.facts.Standing = flow.RegistryRead
@@ -32,7 +32,9 @@ func (g *Gate) inspect(x *exchange) {
 		x.turn, x.facts.ModelAPI = turn, turn.API()
 	}
 	g.inspectFlow(x)
+	g.inspectMCP(x)
 	g.inspectCredentials(x)
+	x.noteViaCredential()
 }
 
 // masked hides any real credential that the agent has come by, as in the project's .env.
