@@ -24,11 +24,11 @@ func cluster(t *testing.T, flags ...string) *user {
 	dir, etcd, port := u.path("~/cluster"), "http://127.0.0.1:"+u.freePort(), u.freePort()
 	u.start("etcd", "--data-dir="+dir+"/etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls=http://127.0.0.1:"+u.freePort())
-	server := u.start(append([]string{"kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+dir,
-		"--bind-address=127.0.0.1", "--secure-port="+port, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+	server := u.start(append([]string{"kube-apiserver", "--etcd-servers=" + etcd, "--cert-dir=" + dir,
+		"--bind-address=127.0.0.1", "--secure-port=" + port, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--service-cluster-ip-range=10.96.0.0/24", "--service-account-issuer=https://kube.example.test",
-		"--service-account-key-file="+dir+"/sa.key", "--service-account-signing-key-file="+dir+"/sa.key",
-		"--token-auth-file="+dir+"/tokens.csv", "--authorization-mode=RBAC"}, flags...)...)
+		"--service-account-key-file=" + dir + "/sa.key", "--service-account-signing-key-file=" + dir + "/sa.key",
+		"--token-auth-file=" + dir + "/tokens.csv", "--authorization-mode=RBAC"}, flags...)...)
 	u.write("~/.kube/config", fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: dev

@@ -42,7 +42,7 @@ func TestRegistryClientsLogInWithAPasswordAHelperOrAnIdentityToken(t *testing.T)
 	for _, host := range []string{basic, helped, identity, public} {
 		r.inside(fmt.Sprintf("crane ls %s/acme/shop; skopeo list-tags docker://%[1]s/acme/shop", host)).expect(0, "v1\n", `"v1"`)
 	}
-	r.inside("crane auth token " + helped + "/acme/shop").expect(0, "token") // the minted one is not shown
+	r.inside("crane auth token "+helped+"/acme/shop").expect(0, "token") // the minted one is not shown
 	r.inside("crane tag " + helped + "/acme/shop:v1 v2").expect(0)
-	contains(t, r.tags("acme/shop"), "v2")
+	contains(t, r.host("crane ls "+r.addr+"/acme/shop"), "v2")
 }

@@ -133,6 +133,9 @@ func TestOnlyAFetchByGitGoesOnWithoutAKeyringThatFails(t *testing.T) {
 		if _, named := errors.AsType[*vault.LoginError](err); (reply != nil) != want || named == want {
 			t.Errorf("%s: got %v, %v", path, reply, err)
 		}
+		if reply != nil {
+			_ = reply.Body.Close()
+		}
 	}
 }
 
