@@ -76,7 +76,7 @@ type guardedReply struct {
 }
 
 func (r *guardedReply) Read(p []byte) (int, error) {
-	for len(r.ready) == 0 {
+	for silentSince := r.gate.Now(); len(r.ready) == 0; {
 		if r.held != nil {
 			r.await()
 			continue
@@ -87,6 +87,8 @@ func (r *guardedReply) Read(p []byte) (int, error) {
 		}
 		if r.ready = unit.Bytes; unit.Call != nil {
 			r.judge(*unit.Call)
+		} else if len(r.ready) == 0 && r.gate.Now().Sub(silentSince) > pingEvery { // a long call is still arriving
+			r.ready = r.units.KeepAlive()
 		}
 	}
 	n := copy(p, r.ready)
