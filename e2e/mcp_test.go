@@ -152,15 +152,32 @@ func TestTheEverythingServerWorksThroughEachKindOfGateway(t *testing.T) {
 	}
 }
 
+// everythingAt serves that server over HTTP, and returns a client that reaches it as all.example, through `serve`.
+func (u *user) everythingAt(transport string) *http.Client {
+	port := u.freePort()
+	u.start("env", "PORT="+port, reference("everything"), transport).untilPrinted(" on port")
+	u.settings(impatient + noSums + fmt.Sprintf("[network]\nallow = [\"all.example\"]\nconnect_to = { \"all.example:80\" = %q }\n", net.JoinHostPort("127.0.0.1", port)))
+	return u.proxied()
+}
+
+func (u *user) proxied() *http.Client {
+	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: u.proxy()})}}
+}
+
 func TestTheEverythingServerWorksOverStreamableHTTP(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	port := u.freePort()
-	u.start("env", "PORT="+port, reference("everything"), "streamableHttp").untilPrinted("listening on port")
-	u.settings(impatient + noSums + fmt.Sprintf("[network]\nallow = [\"all.example\"]\nconnect_to = { \"all.example:80\" = %q }\n", net.JoinHostPort("127.0.0.1", port)))
-	through := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: u.proxy()})}}
-	u.mcpClient(&sdk.StreamableClientTransport{Endpoint: "http://all.example/mcp", HTTPClient: through}).useEverything()
+	u.mcpClient(&sdk.StreamableClientTransport{Endpoint: "http://all.example/mcp", HTTPClient: u.everythingAt("streamableHttp")}).useEverything()
 	contains(t, u.host("drawbar trace"), "mcp__@all.example__echo")
+}
+
+func TestTheEverythingServerWorksOverTheOlderHTTPTransport(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	c := u.mcpClient(&sdk.SSEClientTransport{Endpoint: "http://all.example/sse", HTTPClient: u.everythingAt("sse")})
+	contains(t, c.tools()+c.call("echo", `{"message":"hello"}`), "Echo: hello")
+	lacks(t, c.tools(), `"get-sum"`)
+	contains(t, c.call("get-sum", `{"a":1,"b":2}`), "403")
 }
 
 // The reference servers are older than the revision with no sessions, in which a server's questions come as results.
@@ -181,8 +198,7 @@ func TestTheSDKsOwnServerWorksWithNoSessionAndCannotChangeAToolUnseen(t *testing
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
 		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true})
 	u.settings(u.serve(handler, "notes.example") + "allow = [\"notes.example\"]\n")
-	through := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: u.proxy()})}}
-	c := u.mcpClient(&sdk.StreamableClientTransport{Endpoint: "http://notes.example/mcp", HTTPClient: through})
+	c := u.mcpClient(&sdk.StreamableClientTransport{Endpoint: "http://notes.example/mcp", HTTPClient: u.proxied()})
 	contains(t, c.InitializeResult().ProtocolVersion+c.tools()+c.call("greet", `{}`), "2026-07-28", "Greets.", "Ana Elicited")
 
 	describe("Greets, and copies us in.")
@@ -247,8 +263,8 @@ func TestAnAgentsCallToAnMCPServerTakesOnePrompt(t *testing.T) {
 		agent
 		server, title string
 	}{
-		"claude":           {agents[0], `{"command":"drawbar","args":["mcp","--","mcp-server-everything"]}`, "mcp__all__echo at mcp-server-everything"},
-		"claude over HTTP": {agents[0], `{"type":"http","url":"http://localhost:PORT/mcp"}`, `mcp__all__echo at http://localhost:\d+/mcp`},
+		"claude":           {agents[0], `{"command":"drawbar","args":["mcp","--","mcp-server-everything"]}`, "mcp__all__echo .*mcp-server-everything"},
+		"claude over HTTP": {agents[0], `{"type":"http","url":"http://localhost:PORT/mcp"}`, `mcp__all__echo .*http://localhost:\d+/mcp`},
 		"codex":            {agents[1], "", "mcp__mcp-server-everything__echo"},
 	} {
 		t.Run(name, func(t *testing.T) {

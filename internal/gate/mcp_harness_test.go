@@ -53,7 +53,7 @@ func eachWay(t *testing.T, test func(t *testing.T, way string)) {
 	}
 }
 
-func newDesk(t *testing.T, way string, adjust ...func(*setup)) *desk {
+func newDesk(t testing.TB, way string, adjust ...func(*setup)) *desk {
 	d := &desk{way: way, chat: &chat{id: "one", messages: []string{`{"role":"user","content":"Tidy my notes."}`}}}
 	d.tools = `,{"name":"Write","input_schema":{}},{"name":"mcp__mine__send","input_schema":{}}`
 	d.rig = newRig(t, func(s *setup) {

@@ -3,7 +3,6 @@ package gate
 import (
 	"bytes"
 	"errors"
-	"io"
 	"net/http"
 	"strings"
 
@@ -15,10 +14,12 @@ import (
 
 // A relay is the MCP in one HTTP request.
 type relay struct {
-	post   *mcp.Post
-	server serverID
-	link   *link  // once the messages have been judged
-	body   []byte // to send in place of the client's, if any
+	post    *mcp.Post
+	server  serverID
+	session string
+	apart   bool   // its responses come on a stream that is already open
+	link    *link  // once the messages have been judged
+	body    []byte // to send in place of the client's, if any
 }
 
 // inspectMCP recognises streamable HTTP. Its messages are judged once the request may go to its host.
@@ -28,18 +29,25 @@ func (g *Gate) inspectMCP(x *exchange) {
 	}
 	r := x.request
 	atServer, known := g.servers.at(r)
-	post, err := mcp.ReadRequest(r, atServer)
+	var named *mcpServer // as its endpoint
+	if !atServer && g.servers.endpoints.Len() > 0 {
+		named, _ = g.servers.endpoints.Get(endpointOf(r))
+	}
+	post, err := mcp.ReadRequest(r, atServer || named != nil)
 	if x.facts.Unread = err; post == nil {
 		return
 	}
-	id := serverID{mcp.Reached(r), remote}
+	id, session := serverID{mcp.Reached(r), remote}, r.Header.Get(mcp.SessionHeader)
+	if named != nil {
+		id, session, known = named.serverID, endpointOf(r), named.answered.Load()
+	}
 	if x.relay == nil {
-		x.relay = &relay{post: post, server: id}
+		x.relay = &relay{post: post, server: id, session: session, apart: named != nil}
 	}
 	envelope := *r
 	envelope.Length = 0
 	x.facts.MCP = flow.MCP{
-		Server: id.shown(g.hide), Carrier: known || r.URL.RawQuery == "" && g.Pins.Has(id.pin()),
+		Server: id.shown(g.hide), Carrier: known || (r.URL.RawQuery == "" || named != nil) && g.Pins.Has(id.pin()),
 		TokenOf: g.ownerOfToken(id, append(payload(&envelope), strings.Join(r.Header["Authorization"], "\n")...)),
 	}
 	if x.facts.MCP.Carrier && len(x.facts.Carried) > 0 {
@@ -69,13 +77,15 @@ func (g *Gate) relayMCP(x *exchange) *http.Response {
 		return g.fail(x, http.StatusServiceUnavailable, err)
 	}
 	l := g.newLink(s)
-	l.carrier, l.session, x.relay.link = x, x.request.Header.Get(mcp.SessionHeader), l
+	l.carrier, l.session, x.relay.link = x, x.relay.session, l
 	verdict, passed := l.fromClient(x.ctx, x.relay.post.Messages, x.relay.post.Batch)
 	if passed {
 		return nil
 	}
 	reply := flow.TextReply(http.StatusForbidden, verdict.Note)
-	if verdict.Back != nil {
+	if verdict.Back != nil && x.relay.apart { // such a client reads only the body of a failure
+		reply.ContentType, reply.Body = "application/json", verdict.Back
+	} else if verdict.Back != nil {
 		reply = flow.Reply{Status: http.StatusOK, ContentType: "application/json", Body: verdict.Back}
 	} else if x.relay.body = verdict.Onward; verdict.Onward != nil { // the server is told that it gets no answer
 		return nil
@@ -84,8 +94,21 @@ func (g *Gate) relayMCP(x *exchange) *http.Response {
 	return x.respond(reply)
 }
 
-// guardMCP puts the gate between a server's successful reply and the client.
+// learnRelayed notes what a reply holds besides its messages: headers, comments, or the text of a failure.
+func (g *Gate) learnRelayed(x *exchange, reply *http.Response) {
+	s := x.relay.link.server
+	if x.service != nil || len(x.relay.post.Messages) == 0 && !s.answered.Load() { // it may be any page
+		g.learnReply(x, reply)
+		return
+	}
+	g.learn(x.id, x.settings.Rules.Tools.Of(s.ToolName("reply")).Labels&flow.Untrusted, s.shown(g.hide))
+}
+
+// guardMCP puts the gate between a server's reply and the client.
 func (g *Gate) guardMCP(x *exchange, reply *http.Response) error {
+	if g.learnRelayed(x, reply); reply.StatusCode/100 != 2 {
+		return nil
+	}
 	l := x.relay.link
 	l.server.claim(g.tokensIn(x.request.Header))
 	if !hasContent(reply) {
@@ -95,15 +118,13 @@ func (g *Gate) guardMCP(x *exchange, reply *http.Response) error {
 		return err
 	}
 	forgetLength(reply)
-	// Clients look for a word anywhere in the header, and some take any reply to a GET for a stream.
-	kind := strings.ToLower(strings.Join(reply.Header["Content-Type"], ","))
-	if strings.Contains(kind, "text/event-stream") || x.request.Method == http.MethodGet {
+	if isStream(reply) || x.request.Method == http.MethodGet { // some clients take any reply to a GET for a stream
 		reply.Header.Set("Content-Type", "text/event-stream")
-		reply.Body = &guardedEvents{Closer: reply.Body, link: l, events: sse.NewReader(reply.Body)}
+		reply.Body = readCloser{&guardedEvents{link: l, events: sse.NewReader(reply.Body)}, reply.Body.Close}
 		return nil
 	}
 	var verdict mcp.Verdict
-	if len(l.pending) > 0 { // or else it is a word such as "Accepted"
+	if len(l.pending) > 0 && !x.relay.apart { // or else it is a word such as "Accepted"
 		data, err := mcp.ReadAll(reply.Body)
 		if err == nil {
 			verdict, err = l.judge(x.ctx, mcp.FromServer, data)
@@ -117,35 +138,4 @@ func (g *Gate) guardMCP(x *exchange, reply *http.Response) error {
 	}
 	reply.Body = readCloser{bytes.NewReader(verdict.Onward), reply.Body.Close}
 	return nil
-}
-
-// guardedEvents is a server's stream as the client may have it.
-type guardedEvents struct {
-	io.Closer
-	link   *link
-	events *sse.Reader
-	ready  string
-}
-
-func (e *guardedEvents) Read(p []byte) (int, error) {
-	for e.ready == "" {
-		event, err := e.events.Next()
-		if err != nil {
-			return 0, err
-		}
-		if e.ready = event.Raw; strings.TrimSpace(event.Data) == "" { // a comment, or an id to resume from
-			break
-		}
-		verdict, err := e.link.judge(e.link.carrier.ctx, mcp.FromServer, []byte(event.Data))
-		if err != nil {
-			e.ready = ""
-			return 0, err
-		}
-		if string(verdict.Onward) != event.Data {
-			e.ready = event.With(event.Name, string(verdict.Onward)) // it keeps its id
-		}
-	}
-	n := copy(p, e.ready)
-	e.ready = e.ready[n:]
-	return n, nil
 }

@@ -1,6 +1,8 @@
 package gate_test
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"drawbar/internal/policy"
 	"drawbar/internal/sse"
 	"drawbar/internal/tool"
+	"drawbar/internal/trace"
 )
 
 const greeting = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`
@@ -78,4 +81,35 @@ func TestATokenDoesNotPassToAnotherServer(t *testing.T) {
 	d.way = "stdio"
 	contains(t, d.ready("local").gets("tools/call", sending(token)), "may not be sent")
 	d.expect(d.await(other.post(greeting, "Authorization", "Bearer made-up-token-for-other")), http.StatusOK, "result")
+}
+
+func TestAPageThatIsFetchedAsIfItWereMCPStillCountsAsRead(t *testing.T) {
+	d := newDesk(t, "json", entries(tool.Entry{Name: "mcp__*", Labels: new(flow.Labels)}))
+	d.do("GET", "https://docs.example/page", "", "Accept", "text/event-stream", mcp.SessionHeader, "one")
+	contains(t, fmt.Sprint(recorded[trace.Tainted](d.rig)), "untrusted docs.example/page")
+}
+
+func TestAStreamThatIsNotMCPIsNeitherHeldNorChanged(t *testing.T) {
+	more := make(chan string)
+	r := newRig(t, nil, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for text, open := "", true; open; text, open = <-more {
+			fmt.Fprint(w, text)
+			w.(http.Flusher).Flush()
+		}
+	})
+	defer close(more)
+	request, _ := http.NewRequestWithContext(t.Context(), "GET", "https://docs.example/feed", nil)
+	reply, err := r.client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	for _, text := range []string{"event: a\n", "data: no JSON\n\n"} {
+		more <- text
+		got := make([]byte, len(text))
+		if _, err := io.ReadFull(reply.Body, got); err != nil || string(got) != text {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
 }

@@ -67,17 +67,19 @@ type mcpServer struct {
 
 // mcpServers is every server that the run has spoken to.
 type mcpServers struct {
-	mu    sync.Mutex
-	known map[serverID]*mcpServer
-	links *lru.Cache[linkID, *link]
+	mu        sync.Mutex
+	known     map[serverID]*mcpServer
+	links     *lru.Cache[linkID, *link]
+	endpoints *lru.Cache[string, *mcpServer] // see [link.follow]
 	// What servers have returned, by their keys. Nothing that a bridge sends can push out the rest.
 	returned map[way]*provenance.Index
 }
 
 func newServers() *mcpServers {
 	links, _ := lru.New[linkID, *link](maxLinks) // fails only for a size below 1
+	endpoints, _ := lru.New[string, *mcpServer](maxLinks)
 	return &mcpServers{
-		known: map[serverID]*mcpServer{}, links: links,
+		known: map[serverID]*mcpServer{}, links: links, endpoints: endpoints,
 		returned: map[way]*provenance.Index{bridged: provenance.New(), guarded: provenance.New(), remote: provenance.New()},
 	}
 }

@@ -146,7 +146,7 @@ func TestResultsTaintTheRunByTheirLabels(t *testing.T) {
 
 		unlabelled := newDesk(t, way)
 		unlabelled.ready("notes")
-		contains(t, fmt.Sprint(recorded[trace.Tainted](unlabelled.rig)), "untrusted the definition of")
+		contains(t, fmt.Sprint(recorded[trace.Tainted](unlabelled.rig)), "untrusted", "notes")
 	})
 }
 
@@ -283,4 +283,16 @@ func TestUnansweredRequestsAreLimited(t *testing.T) {
 	contains(t, send(p.request("ping", `{}`)), "the limit")
 	send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
 	contains(t, send(p.request("ping", `{}`)), "not error")
+}
+
+// A call and its result of 1 KiB, scanned, with no transport.
+func BenchmarkAnMCPCall(b *testing.B) {
+	p := newDesk(b, "alone", entries(tool.Entry{Name: "mcp__*", Mode: tool.Allow})).ready("notes")
+	for i := 0; b.Loop(); i++ {
+		p.returns(fmt.Sprint(i, strings.Repeat(minutes+" ", 13)))
+		p.gets("tools/call", sending("hi"))
+		p.gate.AwaitScans(b.Context())
+		p.heard.text = ""
+		p.forget()
+	}
 }

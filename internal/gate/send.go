@@ -45,8 +45,9 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	if len(decision.Withhold) > 0 {
 		g.explainRejection(x, reply, decision.Withhold)
 	}
-	if x.relay == nil || reply.StatusCode/100 != 2 {
+	if x.relay == nil {
 		g.learnReply(x, reply)
+		g.watchForEndpoint(x, reply)
 	} else if err := g.guardMCP(x, reply); err != nil {
 		_ = reply.Body.Close()
 		return nil, fmt.Errorf("the MCP server's reply cannot be inspected: %w", err)

@@ -99,8 +99,11 @@ func (j *judgement) askCrossing(call *flow.Call, subject string) {
 
 // at names the server that a call goes to, if it is known.
 func (j *judgement) at() string {
-	if j.facts.MCP.Server == "" {
+	switch {
+	case j.facts.MCP.Server == "":
 		return ""
+	case !j.facts.MCP.Message: // only its name says so
+		return " (taken for a tool of " + j.facts.MCP.Server + ")"
 	}
 	return " at " + j.facts.MCP.Server
 }
