@@ -27,6 +27,8 @@ type agent struct {
 	read   func(document) (tokens, error)
 	write  func(doc document, issued *grant, newLogin bool) // changes doc as the agent would
 	inside func(doc document, decoys tokens) document       // the sandbox's file
+	// complete adds to a new log-in what the agent would ask its vendor before saving it. It may be nil.
+	complete func(*store, *grant)
 
 	accessLike, refreshLike string
 	webTokens               bool // the agent reads claims from its tokens

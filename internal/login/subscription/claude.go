@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -23,7 +24,7 @@ func claude() *agent {
 			return []lock{folderLock(filepath.Join(dir, ".oauth_refresh.lock")), folderLock(host.Resolve(dir) + ".lock")},
 				[]lock{folderLock(filepath.Join(dir, ".storage-write.lock"))}
 		},
-		read: readClaude, write: writeClaude, inside: claudeInside,
+		read: readClaude, write: writeClaude, inside: claudeInside, complete: addClaudePlan,
 
 		accessLike: "sk-ant-oat01-" + strings.Repeat("x", 95), refreshLike: "sk-ant-ort01-" + strings.Repeat("x", 95),
 
@@ -55,7 +56,7 @@ func readClaude(doc document) (tokens, error) {
 func writeClaude(doc document, issued *grant, newLogin bool) {
 	own := object(doc, claudeKey)
 	if newLogin {
-		own = document{"subscriptionType": nil, "rateLimitTier": nil}
+		own = document{"subscriptionType": issued.reply["subscriptionType"], "rateLimitTier": issued.reply["rateLimitTier"]}
 		update(own, "accountUuid", text(object(issued.reply, "account"), "uuid"))
 		update(own, "organizationUuid", text(object(issued.reply, "organization"), "uuid"))
 		doc[claudeKey] = own
@@ -67,6 +68,15 @@ func writeClaude(doc document, issued *grant, newLogin bool) {
 	}
 	if issued.scope != "" {
 		own["scopes"] = strings.Fields(issued.scope)
+	}
+}
+
+// addClaudePlan may fail: Claude Code works without the plan, and fills it in at its own next refresh.
+func addClaudePlan(s *store, issued *grant) {
+	profile, _ := s.call(http.MethodGet, "https://api.anthropic.com/api/oauth/profile", nil, "Authorization", "Bearer "+issued.access)
+	organization := object(profile, "organization")
+	if plan, ok := strings.CutPrefix(text(organization, "organization_type"), "claude_"); ok {
+		issued.reply["subscriptionType"], issued.reply["rateLimitTier"] = plan, organization["rate_limit_tier"]
 	}
 }
 

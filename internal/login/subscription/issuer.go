@@ -52,16 +52,16 @@ func isFinal(err error) bool {
 	return ok && deadCode.MatchString(d.code)
 }
 
-// post asks for tokens, and follows no redirect. No context can cut it short:
-// once the server has the request, its answer is the only copy of the log-in.
-func (s *store) post(media string, fields url.Values) (*grant, error) {
+// call follows no redirect, and no context can cut it short: once the issuer has a
+// refresh token, its answer is the only copy of the log-in.
+func (s *store) call(method, address string, content []byte, header, value string) (document, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+s.tokenHosts[0]+s.tokenPath, bytes.NewReader(encode(media, fields)))
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Content-Type": {media}, "Accept": {asJSON}, "User-Agent": {"drawbar"}}
+	request.Header = http.Header{header: {value}, "Accept": {asJSON}, "User-Agent": {"drawbar"}}
 	response, err := s.host.Transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,16 @@ func (s *store) post(media string, fields url.Values) (*grant, error) {
 		}
 		return nil, &denial{response.StatusCode, code}
 	}
-	if err != nil || text(reply, "access_token") == "" {
+	return reply, err
+}
+
+// post asks for tokens.
+func (s *store) post(media string, fields url.Values) (*grant, error) {
+	reply, err := s.call(http.MethodPost, "https://"+s.tokenHosts[0]+s.tokenPath, encode(media, fields), "Content-Type", media)
+	if err != nil {
+		return nil, err
+	}
+	if text(reply, "access_token") == "" {
 		return nil, errors.New("the server's answer holds no token")
 	}
 	return &grant{reply: reply, tokens: tokens{

@@ -40,6 +40,9 @@ func (k *keeper) answerLogin(out *http.Request, r *flow.Request, a ask) (*http.R
 			"error": "access_denied", "error_description": "Drawbar keeps only a subscription's log-in; make this one outside the sandbox",
 		}), nil
 	}
+	if k.complete != nil {
+		k.complete(k.store, issued)
+	}
 	k.pending.Store(r, issued)
 	context.AfterFunc(out.Context(), func() { k.pending.Delete(r) })
 	return nil, vault.ErrLearned
