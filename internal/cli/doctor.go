@@ -71,6 +71,7 @@ func (d *doctor) checkInstall() {
 	d.print("ok", "settings: "+cmp.Or(in.settings.File, "the defaults (there is no "+in.dirs.File()+")"))
 	d.check("CA and record in "+in.dirs.State, d.readRecord(func(store *trace.Store) error { return store.Err() }))
 	d.listLogins(in)
+	d.listSSH(in)
 	for _, endpoint := range in.rules.Endpoints {
 		mode := cmp.Or(endpoint.Mode, in.rules.ServiceMode(endpoint.Service))
 		d.print("ok", fmt.Sprintf("%s is guarded as %s (%s)", endpoint.Host, endpoint.Service, mode))

@@ -77,7 +77,7 @@ func (f *firewall) stop(status int) error {
 	defer cancel()
 	f.gate.Close(ctx)
 	if f.ssh != nil {
-		f.ssh.Wait()
+		f.ssh.Close()
 	}
 	// With the model gone, what is still waiting gets the built-in detector, which is quick.
 	f.detector.Close()

@@ -55,6 +55,17 @@ func (in *install) hasToken(server flow.Target) bool {
 	})
 }
 
+func (d *doctor) listSSH(in *install) {
+	switch program, err := gitssh.Program(in.host); {
+	case !in.settings.CredentialAllowed(gitssh.Credential):
+		d.print("off", gitssh.Credential+", for git's SSH remotes, is left out by [credentials]")
+	case err != nil:
+		d.print("note", "git cannot use SSH remotes: "+err.Error())
+	default:
+		d.print("ok", gitssh.Credential+", for git's SSH remotes, is "+program+" on the host, with your keys and agent")
+	}
+}
+
 func (a *app) gitSSHCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "git-ssh [-p PORT] HOST COMMAND", Hidden: true, DisableFlagParsing: true,

@@ -60,11 +60,12 @@ func (c *conversation) begin(ctx context.Context) (*http.Response, error) {
 	// The names leave too, so the gate must be able to search them.
 	c.header = http.Header{"Ssh-Destination": {strings.Join(c.call.destination(), " ")}}
 	fallback, canFallBack := c.Fallbacks[c.target]
+	canFallBack = canFallBack && c.call.Host == c.target.Host // an alias may stand for another account
 	c.carrier.hurried = canFallBack
 
 	reply, err := c.send(ctx, "info/refs", nil)
 	failure, failed := errors.AsType[*failure](c.carrier.lastError)
-	if err == nil || !failed {
+	if err == nil || !failed || ctx.Err() != nil {
 		return reply, err
 	}
 	// Over HTTP, version 0 of a fetch is another protocol than the one that git is speaking.

@@ -49,10 +49,9 @@ type Options struct {
 // A Bridge stands before the gate, and passes on every request that is not from a [Client].
 type Bridge struct {
 	Options
-	ssh     *program
-	lfs     lfsLogins
-	slots   chan struct{}
-	running sync.WaitGroup
+	ssh   *program
+	lfs   lfsLogins
+	slots chan struct{}
 
 	mu   sync.Mutex
 	told map[string]bool
@@ -76,19 +75,23 @@ func (b *Bridge) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, errors.New("this address is for git's SSH remotes")
 	}
 	reply, out := io.Pipe()
-	b.running.Go(func() {
+	go func() {
 		defer out.Close()
 		end := []byte(pktline.FlushPacket)
 		if err := b.serve(r, dataBand{out}); err != nil {
 			end = pktline.AppendBand(nil, pktline.BandError, []byte(plain.Line(b.Vault.MaskText(err.Error()))))
 		}
 		_, _ = out.Write(end) // the client may have gone
-	})
+	}()
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: reply, ContentLength: -1, Request: r}, nil
 }
 
-// Wait returns once every ssh has ended. The proxy has already dropped its clients.
-func (b *Bridge) Wait() { b.running.Wait() }
+// Close returns once every ssh has ended, and lets no other start. The proxy has already dropped its clients.
+func (b *Bridge) Close() {
+	for range maxConversations {
+		b.slots <- struct{}{}
+	}
+}
 
 func (b *Bridge) serve(r *http.Request, out io.Writer) error {
 	select {

@@ -2,8 +2,6 @@ package gitssh
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +14,6 @@ import (
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
-	"drawbar/internal/upstream"
 )
 
 // fixed outranks the user's config, since ssh keeps the first value that it is given.
@@ -42,23 +39,28 @@ func newProgram(h host.Host, relay []string) *program {
 	})}
 }
 
-func (p *program) find(name string) (string, error) {
-	for _, dir := range p.host.Path() {
-		if path := filepath.Join(dir, name); host.IsProgram(path) && !p.host.InProject(path) {
+func find(h host.Host, name string) (string, error) {
+	for _, dir := range h.Path() {
+		if path := filepath.Join(dir, name); host.IsProgram(path) && !h.InProject(path) {
 			return path, nil
 		}
 	}
 	return "", onHost("there is no %s on the host's PATH", name)
 }
 
+// Program returns the ssh that a bridge would run, or why it would not. It runs nothing.
+func Program(h host.Host) (path string, err error) {
+	if err := checkConfig(h); err != nil {
+		return "", onHost("the user's SSH config is not used: %w", err)
+	}
+	return find(h, "ssh")
+}
+
 // command has no terminal, so that nothing that it starts can prompt on the agent's screen.
 func (p *program) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	path, err := p.find("ssh")
+	path, err := Program(p.host)
 	if err != nil {
 		return nil, err
-	}
-	if err := checkConfig(p.host); err != nil {
-		return nil, onHost("the user's SSH config is not used: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, path, slices.Concat(fixed, args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", slices.Clip(p.env()), goodbyeLimit
@@ -99,7 +101,7 @@ func (p *program) locate(ctx context.Context, c call) (flow.Target, error) {
 	if c.Port == 0 {
 		port = strconv.Itoa(sshPort)
 	}
-	never, err := p.find("false")
+	never, err := find(p.host, "false")
 	if err != nil {
 		return flow.Target{}, err
 	}
@@ -107,62 +109,4 @@ func (p *program) locate(ctx context.Context, c call) (flow.Target, error) {
 		name, port = settings["hostname"], settings["port"]
 	}
 	return flow.ParseTarget(net.JoinHostPort(name, port), false)
-}
-
-type dialFunc func(context.Context) (net.Conn, error)
-
-// A login is what one session is for.
-type login struct {
-	call     call
-	address  flow.Target // as the gate was told; the session goes nowhere else
-	program  string
-	version2 bool // asked for; once the server has spoken, in use
-	dial     dialFunc
-}
-
-// start returns a session that lasts no longer than life. Only the log-in is bound by ctx.
-func (p *program) start(life, ctx context.Context, l login) (*session, error) {
-	args := append([]string{"-oHostName=" + l.address.Host, "-oPort=" + strconv.Itoa(int(l.address.Port))}, l.call.destination()...)
-	settings, err := p.settings(ctx, nil, args...)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkSettings(p.host, settings); err != nil {
-		return nil, onHost("the user's SSH config is not used: %w", err)
-	}
-	life, kill := context.WithCancel(life)
-	s := &session{login: l, kill: kill}
-	if err := p.launch(life, ctx, s, args, settings["proxyjump"] == "" && settings["proxycommand"] == ""); err != nil {
-		kill()
-		return nil, err
-	}
-	return s, nil
-}
-
-// launch connects for ssh, so that the address that was judged is the one that is used. A jump
-// host or a proxy command of the user's resolves the name out of our sight, as a company proxy does.
-func (p *program) launch(life, ctx context.Context, s *session, args []string, direct bool) error {
-	if direct {
-		conn, err := s.dial(ctx)
-		if _, private := errors.AsType[*upstream.PrivateAddressError](err); private {
-			return err
-		} else if err != nil {
-			return &failure{error: fmt.Errorf("connect for SSH: %w", err)}
-		}
-		socket, remove, err := lend(life, conn)
-		if err != nil {
-			return err
-		}
-		defer remove()
-		relay := strings.ReplaceAll(shellLine(append(slices.Clip(p.relay), socket)), "%", "%%")
-		args = append([]string{"-oProxyUseFdpass=no", "-oProxyCommand=" + relay}, args...)
-	}
-	cmd, err := p.command(life, append(args, s.call.commandLine(s.program))...)
-	if err != nil {
-		return err
-	}
-	if s.version2 {
-		cmd.Env = append(cmd.Env, "GIT_PROTOCOL=version=2")
-	}
-	return s.run(ctx, cmd)
 }

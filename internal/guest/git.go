@@ -16,11 +16,13 @@ var (
 	gitPreference = regexp.MustCompile(`^((user|author|committer)\.(name|email|useconfigonly)|init\.defaultbranch|commit\.(verbose|cleanup)|tag\.sort|` +
 		`core\.(editor|pager|autocrlf|eol|safecrlf|whitespace|quotepath|abbrev|commentchar)|filter\.lfs\.\w+|` +
 		`(advice|alias|apply|blame|branch|checkout|color|column|diff|fetch|grep|help|log|merge|pretty|pull|push|rebase|rerere|stash|status|submodule)\..+)$`)
-	gitQuoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	// A rewrite that leads to SSH holds no secret, and needs only the keys that Drawbar uses on the host.
+	gitSSHRewrite = regexp.MustCompile(`^url\.(ssh://([\w.-]+@)?[\w.-]+(:\d+)?(/[\w./~-]*)?|([\w.-]+@)?[\w.-]+:(/?[\w.~-][\w./~-]*)?)\.(push)?insteadof$`)
+	gitQuoter     = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 )
 
 // seedGit gives git the user's identity and preferences. Credential helpers,
-// headers, URL rewrites and signing need what only the host has.
+// headers, other URL rewrites and signing need what only the host has.
 func (s *seeder) seedGit() {
 	// Git itself follows includes, those that depend on the project too. This command runs nothing from there.
 	listing, err := s.host.Run(nil, "git", "-C", s.host.Project, "config", "--list", "--show-scope", "--null")
@@ -48,7 +50,7 @@ func (s *seeder) seedGit() {
 			if ignore = value; strings.HasPrefix(value, "~/") {
 				ignore = s.host.Dir("", value[2:])
 			}
-		case gitPreference.MatchString(key) && key != "push.gpgsign" && withoutSecrets(value) == value:
+		case (gitPreference.MatchString(key) && key != "push.gpgsign" || gitSSHRewrite.MatchString(key)) && withoutSecrets(value) == value:
 			section, name := gitSection(key)
 			if section != header {
 				header = section
