@@ -99,7 +99,7 @@ func TestAStreamThatIsNotMCPIsNeitherHeldNorChanged(t *testing.T) {
 		}
 	})
 	defer close(more)
-	request, _ := http.NewRequestWithContext(t.Context(), "GET", "https://docs.example/feed", nil)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://docs.example/feed", nil)
 	reply, err := r.client.Do(request)
 	if err != nil {
 		t.Fatal(err)

@@ -86,9 +86,10 @@ func (m *Message) Isolate() {
 			m.set(v, `"none"`)
 		}
 	}
-	if m.Method == Sample {
+	switch m.Method {
+	case Sample:
 		isolate(m.body)
-	} else if m.Method == "" {
+	case "":
 		for _, request := range m.get(m.body, "inputRequests").Children() {
 			isolate(m.get(request, "params"))
 		}
