@@ -105,7 +105,6 @@ func TestAnInteractiveSessionOnASubscriptionAsksNothing(t *testing.T) {
 		contains(t, c.output.String(), "Finished")
 		lacks(t, u.host("drawbar trace --json"), `"asked":true`, "credential_barred", "decoy_misused")
 		contains(t, v.tally(), "0 refreshed")
-		t.Log(u.host("drawbar trace"))
 	})
 }
 
