@@ -18,7 +18,9 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/gate"
 	"drawbar/internal/llm"
+	"drawbar/internal/marks"
 	"drawbar/internal/policy"
+	"drawbar/internal/redact"
 	"drawbar/internal/service/git"
 	"drawbar/internal/trace"
 	"drawbar/internal/upstream"
@@ -43,6 +45,7 @@ func newRig(t *testing.T, session string) *rig {
 	must(t, err)
 	g := gate.New(gate.Options{
 		SpoolDir: t.TempDir(), Services: []flow.Service{git.Service{}}, Models: llm.NewReader(), Vault: v, Consent: r, Recorder: r, Now: time.Now,
+		Redactor: redact.New([]byte("key"), nil, v.IsDecoy, v.SecretsIn), Marks: marks.Open(t.TempDir(), ""),
 		Standing: func(*flow.Request) flow.Standing { return flow.Stranger }, Registry: func(context.Context, *flow.Request) bool { return false },
 	}, gate.Settings{Rules: &policy.Rules{}, ConsentTimeout: time.Minute, Upstream: upstream.New(upstream.Options{Network: r})})
 	r.Bridge = New(Options{Gate: g, Rules: g.Rules, Vault: v, Host: r.host, Remotes: []Server{{Host: "own.example"}}, Tell: func(string) {}})

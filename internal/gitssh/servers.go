@@ -64,7 +64,11 @@ func serverOf(remote string) (Server, bool) {
 	destination, rest, found := strings.Cut(remote, ":")
 	port := ""
 	switch {
-	case !found || strings.Contains(destination, "/") || strings.HasPrefix(rest, ":"):
+	case !found || strings.Contains(destination, "/"):
+		return Server{}, false
+	case strings.Contains(destination, "["):
+		destination, _, _ = strings.Cut(remote, "]")
+	case strings.HasPrefix(rest, ":"): // a remote helper's
 		return Server{}, false
 	case strings.HasPrefix(rest, "//"):
 		u, err := url.Parse(remote)
@@ -72,8 +76,6 @@ func serverOf(remote string) (Server, bool) {
 			return Server{}, false
 		}
 		destination, port = u.Hostname(), u.Port()
-	case strings.Contains(destination, "["):
-		destination, _, _ = strings.Cut(remote, "]")
 	}
 	_, server, err := parseDestination(destination, port)
 	return server, err == nil
