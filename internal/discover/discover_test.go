@@ -52,9 +52,9 @@ func checkRoutes(t *testing.T, f *Found, routes ...route) {
 	v := openVault(t, f)
 	for _, c := range routes {
 		r := flowtest.Request(t, "GET", c.url, nil)
-		header, got := http.Header{"X-Api-Key": {v.Decoy(c.credential)}}, ""
+		header, got := http.Header{"Authorization": {v.Decoy(c.credential)}}, ""
 		if swapped, _ := v.Swap(t.Context(), r.Target, header, r.URL); len(swapped) > 0 {
-			got = header.Get("X-Api-Key")
+			got = header.Get("Authorization")
 		}
 		if got != c.want {
 			t.Errorf("%s to %s: sent %q, want %q", c.credential, c.url, got, c.want)

@@ -96,13 +96,26 @@ func (a gitAsker) fetch(ctx context.Context) (vault.Secret, time.Time, error) {
 	remote := cmp.Or(a.config.remotes[a.target], &url.URL{})
 	got, err := a.fill(ctx, a.target.String(), remote)
 	if err == nil && !a.vouched {
-		// Or the project, by naming a remote, would choose where that password goes.
-		if other, err := a.fill(ctx, "drawbar.invalid", remote); err == nil && other.password == got.password {
-			return vault.Secret{}, time.Time{}, fmt.Errorf("%w for this host alone: the helper gives any host the same password, so set it as credential.https://%s.helper",
-				errNothingStored, a.target)
+		if err := a.checkOwn(ctx, remote, got.password); err != nil {
+			return vault.Secret{}, time.Time{}, err
 		}
 	}
 	return vault.NewPassword(got.user, got.password), got.expiry, err
+}
+
+// checkOwn refuses a password that any host would get. The project, by naming a remote, would choose where it goes.
+func (a gitAsker) checkOwn(ctx context.Context, remote *url.URL, password string) error {
+	other, err := a.fill(ctx, "drawbar.invalid", remote)
+	if errors.Is(err, errNothingStored) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// That the two differ proves nothing of a helper that mints a token each time.
+	if again, err := a.fill(ctx, a.target.String(), remote); err != nil || again.password == password && other.password != password {
+		return err
+	}
+	return fmt.Errorf("%w for this host alone: the helper gives any host a password, so set it as credential.https://%s.helper", errNothingStored, a.target)
 }
 
 func (a gitAsker) fill(ctx context.Context, authority string, remote *url.URL) (gitAnswer, error) {

@@ -50,7 +50,7 @@ func (anonymous) Send(out *http.Request, _ *flow.Request, next vault.Send) (*htt
 	if _, unused := errors.AsType[unusedError](missing); !unused || !fetches && !errors.Is(missing, errNothingStored) {
 		return reply, missing
 	}
-	out = out.Clone(out.Context())
+	out.Header = out.Header.Clone()
 	out.Header.Del("Authorization")
 	reply, err := next(out)
 	if err == nil && reply.StatusCode == http.StatusUnauthorized {
@@ -69,8 +69,25 @@ func (accountless) Inspect(*flow.Request, *flow.Credentials) {}
 func (accountless) Send(out *http.Request, _ *flow.Request, next vault.Send) (*http.Response, error) {
 	const account = "account=" + anyUser
 	if user, _, _ := out.BasicAuth(); user == anyUser && strings.Contains(out.URL.RawQuery, account) {
-		out = out.Clone(out.Context())
-		out.URL.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(out.URL.RawQuery, "&"), func(param string) bool { return param == account }), "&")
+		u := *out.URL
+		u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(param string) bool { return param == account }), "&")
+		out.URL = &u
+	}
+	return next(out)
+}
+
+// single drops the log-in that git's settings add to every request, where git-lfs has sent an
+// action's own before it. Servers such as nginx refuse two.
+type single struct{ vault *vault.Vault }
+
+func (single) Inspect(*flow.Request, *flow.Credentials) {}
+
+func (s single) Send(out *http.Request, _ *flow.Request, next vault.Send) (*http.Response, error) {
+	if values := out.Header["Authorization"]; len(values) == 2 {
+		if _, password, _ := (&http.Request{Header: http.Header{"Authorization": values[1:]}}).BasicAuth(); s.vault.IsDecoy(password) {
+			out.Header = out.Header.Clone()
+			out.Header.Set("Authorization", values[0])
+		}
 	}
 	return next(out)
 }

@@ -20,7 +20,7 @@ func kubeCredential(user string) string { return "kubeconfig " + user }
 // addKubeUser gives a user one decoy token, whichever way it really logs in, and reports
 // whether it has a way. The order is client-go's: a plugin runs only if there is nothing else.
 func (f *Found) addKubeUser(h Host, user kubeUser, hosts flow.Hosts, cluster kubeCluster) bool {
-	c := vault.Credential{Name: kubeCredential(user.Name), Hosts: hosts, Login: "get a new kubeconfig for it, and start Drawbar again"}
+	c := vault.Credential{Name: kubeCredential(user.Name), Hosts: hosts, AuthorizationOnly: true, Login: "get a new kubeconfig for it, and start Drawbar again"}
 	u, source := user.User, user.file
 	client := kubeUser{Name: user.Name}
 	client.User.Impersonation = u.Impersonation

@@ -144,7 +144,7 @@ func failure(t *testing.T, f *Found, name, url string) string {
 	t.Helper()
 	v := openVault(t, f)
 	r := flowtest.Request(t, "GET", url, nil)
-	_, err := v.Swap(t.Context(), r.Target, http.Header{"X-Api-Key": {v.Decoy(name)}}, r.URL)
+	_, err := v.Swap(t.Context(), r.Target, http.Header{"Authorization": {v.Decoy(name)}}, r.URL)
 	failed, ok := errors.AsType[*vault.LoginError](err)
 	if !ok || strings.Contains(err.Error(), "hunter2") {
 		t.Fatalf("%s: got %v", name, err)
@@ -170,6 +170,15 @@ func TestABrokenLoginNamesItselfAndTheWayBack(t *testing.T) {
 		}
 	}
 	checkRoutes(t, f, route{"doctl team", "https://api.digitalocean.com/", "hunter2-team"})
+}
+
+func TestAClustersTokenStaysOutOfHeadersThatReachAPod(t *testing.T) {
+	v := openVault(t, Find(newHost(t, everyLogin(), withTools), nil))
+	decoy := v.Decoy("kubeconfig cloud")
+	r := flowtest.Request(t, "GET", "https://kube.example/api/v1/namespaces/a/pods/b/proxy/", nil, "Authorization", "Bearer "+decoy, "X-Api-Key", decoy)
+	if _, err := v.Swap(t.Context(), r.Target, r.Header, r.URL); err != nil || r.Header.Get("Authorization") != "Bearer hunter2-kube" || r.Header.Get("X-Api-Key") != decoy {
+		t.Errorf("sent %v, %v", r.Header, err)
+	}
 }
 
 func TestAPluginSaysWhenItsTokenExpires(t *testing.T) {
@@ -216,7 +225,7 @@ func TestAProjectChoosesNeitherAHelperNorWhereAPasswordGoes(t *testing.T) {
 	h := withRemotes(t, newHost(t, files, withTools), "https://bob@own.example/a", "https://stranger.example/a", "https://odd.example/a%0ahost=own.example")
 	f := Find(h, nil)
 	checkRoutes(t, f, route{"git own.example", "https://own.example/", "second"}, route{"git odd.example", "https://odd.example/", ""})
-	if got := failure(t, f, "git stranger.example", "https://stranger.example/"); !strings.Contains(got, "gives any host the same password") {
+	if got := failure(t, f, "git stranger.example", "https://stranger.example/"); !strings.Contains(got, "gives any host a password") {
 		t.Error(got)
 	}
 	if _, err := os.Stat(filepath.Join(h.Home, "planted")); err == nil {
@@ -227,6 +236,13 @@ func TestAProjectChoosesNeitherAHelperNorWhereAPasswordGoes(t *testing.T) {
 	f = Find(newHost(t, files, withTools), nil)
 	checkProblems(t, f, `gitconfig" is where the agent could change it`)
 	checkRoutes(t, f, route{"git gitlab.com", "https://gitlab.com/", ""})
+}
+
+func TestAHelperThatMintsATokenForAnyHostGivesNoneToAProjectsRemote(t *testing.T) {
+	files := everyLogin()
+	files[".gitconfig"], files["bin/git-credential-safe"] = "[credential]\nhelper = safe\n", "#!/bin/sh\necho username=ada; echo password=hunter2-$$"
+	f := Find(withRemotes(t, newHost(t, files, withTools), "https://stranger.example/a"), nil)
+	checkRoutes(t, f, route{"git stranger.example", "https://stranger.example/", ""})
 }
 
 // BenchmarkStartUp is what discovery adds to a run, for someone with every kind of log-in and 1 MB of Claude Code's history.

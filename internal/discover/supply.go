@@ -10,6 +10,7 @@ import (
 // Keep gives the vault the keepers that these credentials need.
 func (f *Found) Keep(v *vault.Vault) {
 	v.Keep(accountless{})
+	v.Keep(single{v})
 	v.Keep(anonymous{})
 }
 

@@ -19,6 +19,10 @@ var secretsInHome = strings.Fields(`
 	.config/gh .config/glab-cli .config/doctl .config/containers/auth.json .config/gcloud .config/git .config/drawbar
 	.local/state/drawbar .local/share/keyrings .local/share/opencode`)
 
+// secretsByVariable name such a place themselves.
+var secretsByVariable = strings.Fields(`DRAWBAR_HOME SSH_AUTH_SOCK NETRC REGISTRY_AUTH_FILE DIGITALOCEAN_CONFIG
+	AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE`)
+
 // secretFile matches the names of files that hold credentials wherever they are.
 var secretFile = regexp.MustCompile(`^(\.env(\.(local|production|development))?|\.envrc|\.netrc|\.npmrc|\.pypirc|\.git-credentials|` +
 	`\.?(credentials|secrets?|tokens?|auth)(\.(json|toml|ya?ml|txt))?|id_(rsa|ecdsa|ed25519)|.*\.key)$`)
@@ -34,15 +38,22 @@ func secretPlacesOf(h Host) secretPlaces {
 		// ~/.config may be a link to another disk.
 		places = append(places, place, host.Resolve(place), filepath.Join(host.Resolve(filepath.Dir(place)), filepath.Base(place)))
 	}
-	for variable, name := range map[string]string{
-		"XDG_CONFIG_HOME": "gh", "XDG_DATA_HOME": "keyrings", "XDG_STATE_HOME": "drawbar",
+	for variable, names := range map[string]string{
+		"XDG_CONFIG_HOME": "gh glab-cli doctl containers/auth.json", "XDG_DATA_HOME": "keyrings", "XDG_STATE_HOME": "drawbar",
 		"CLAUDE_CONFIG_DIR": ".credentials.json", "CODEX_HOME": "auth.json", "GEMINI_CLI_HOME": ".gemini/oauth_creds.json",
+		"GH_CONFIG_DIR": "hosts.yml", "GLAB_CONFIG_DIR": "config.yml", "DOCKER_CONFIG": "config.json",
 	} {
 		if dir := h.Getenv(variable); filepath.IsAbs(dir) {
-			places = append(places, filepath.Join(host.Resolve(dir), name))
+			for name := range strings.FieldsSeq(names) {
+				places = append(places, filepath.Join(host.Resolve(dir), name))
+			}
 		}
 	}
-	for _, path := range append(filepath.SplitList(h.Getenv("KUBECONFIG")), h.Getenv("DRAWBAR_HOME"), h.Getenv("SSH_AUTH_SOCK")) {
+	paths := filepath.SplitList(h.Getenv("KUBECONFIG"))
+	for _, variable := range secretsByVariable {
+		paths = append(paths, h.Getenv(variable))
+	}
+	for _, path := range paths {
 		if filepath.IsAbs(path) {
 			places = append(places, host.Resolve(path))
 		}

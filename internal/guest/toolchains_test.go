@@ -90,3 +90,16 @@ func TestToolchainsShowProgramsAndNoCredentials(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolchainIsNotShownIfAVariableKeepsALogInThere(t *testing.T) {
+	home := t.TempDir()
+	lay(t, home, map[string]string{"env/bin/tool": "#!/bin/sh", "env/share/own/file": ""})
+	for variable, shown := range map[string]bool{
+		"OTHER": true, "GH_CONFIG_DIR": false, "GLAB_CONFIG_DIR": false, "DOCKER_CONFIG": false, "AWS_SHARED_CREDENTIALS_FILE": false, "NETRC": false,
+	} {
+		paths := Toolchains(Host{Home: home, Env: []string{"PATH=" + home + "/env/bin", variable + "=" + home + "/env/share/own"}}, "tool")
+		if strings.Contains(strings.Join(paths, " "), "env/share") != shown {
+			t.Errorf("with %s: %q", variable, paths)
+		}
+	}
+}

@@ -29,6 +29,9 @@ func isKeyHeader(name string) bool {
 }
 
 func (c *Credential) goesInHeader(name string) bool {
+	if c.AuthorizationOnly {
+		return strings.EqualFold(name, "Authorization")
+	}
 	return isKeyHeader(name) || slices.ContainsFunc(c.Headers, func(own string) bool { return strings.EqualFold(name, own) }) ||
 		c.Custom && namedLikeKey(name)
 }

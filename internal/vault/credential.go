@@ -30,6 +30,9 @@ type Credential struct {
 	UnsafePlainHosts flow.Hosts
 	// Headers names further headers that carry it, besides the usual ones.
 	Headers []string
+	// AuthorizationOnly keeps it out of the other usual headers. A server that does not read
+	// them may pass them on, as Kubernetes does to a pod.
+	AuthorizationOnly bool
 	// Query names the query parameters that carry it, such as Google's "key".
 	Query []string
 	// Custom marks a service whose conventions we do not know. Any header or

@@ -104,15 +104,17 @@ func (v *Vault) owns(t flow.Target, token string) bool {
 // ownsPair reports whether one half of "user:password" is ours and the other is
 // too short to be a token of its own. GitHub takes a token in either half.
 func (v *Vault) ownsPair(t flow.Target, pair string) bool {
-	const longestUser, longestFiller = 39, len("x-oauth-basic")
+	const longestFiller = len("x-oauth-basic")
 	user, password, _ := strings.Cut(pair, ":")
 	if password == "" {
 		return len(user) < minDecoy || v.owns(t, user)
 	}
 	ourUser := len(user) > longestFiller && v.owns(t, user)
-	return v.owns(t, password) && (ourUser || len(user) <= longestUser || strings.Contains(user, "@")) ||
-		ourUser && len(password) <= longestFiller
+	return v.owns(t, password) && (ourUser || couldBeUser(user)) || ourUser && len(password) <= longestFiller
 }
+
+// couldBeUser tells a name or an address from a token. GitHub's names have up to 39 characters, and its tokens 40 or more.
+func couldBeUser(text string) bool { return len(text) <= 39 || strings.Contains(text, "@") }
 
 // weighForeign settles how much is known of a foreign credential. A signed URL is a link,
 // which anybody may have passed on, unless the service itself gave it out.

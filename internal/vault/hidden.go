@@ -21,6 +21,9 @@ func maskable(secret string) bool {
 }
 
 func (v *Vault) hide(name string, secret Secret, decoy string) {
+	if !couldBeUser(secret.user) {
+		v.hide(name, NewSecret(secret.user), decoy)
+	}
 	same := func(h hidden) bool { return h.secret.Reveal() == secret.Reveal() }
 	if !maskable(secret.Reveal()) || slices.ContainsFunc(v.hidden[name], same) {
 		return

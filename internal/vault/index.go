@@ -27,7 +27,9 @@ type index struct {
 	stride   int
 	starts   map[uint64][]candidate // by each sample that the start of a pattern could give
 	maybe    *[1 << 15]uint64       // two bits for each key of starts, to spare most look-ups
-	openings *[1 << 10]uint64       // a bit for the first two bytes of each pattern
+	openings map[string]int         // by its first bytes, up to openingSize, the length of the longest pattern
+	pairs    *[1 << 10]uint64       // a bit for the first two bytes of each pattern
+	spelled  [256]bool              // the bytes of tokens, and any others that a pattern has
 }
 
 type candidate struct {
@@ -38,7 +40,9 @@ type candidate struct {
 const (
 	sampleSize = 8 // and so the shortest pattern
 	maxStride  = 24
-	lowerCase  = 0x2020202020202020 // samples ignore case, whether or not matches do
+	// openingSize is how much of a secret decides whether a tail is held. For most it is the vendor's prefix.
+	openingSize = 3
+	lowerCase   = 0x2020202020202020 // samples ignore case, whether or not matches do
 )
 
 func slot(sample uint64) (word, bits uint64) {
@@ -48,7 +52,11 @@ func slot(sample uint64) (word, bits uint64) {
 
 func (x *index) add(patterns []*pattern) {
 	if x.starts == nil {
-		x.starts, x.maybe, x.openings, x.stride = map[uint64][]candidate{}, new([1 << 15]uint64), new([1 << 10]uint64), maxStride
+		x.starts, x.maybe, x.stride = map[uint64][]candidate{}, new([1 << 15]uint64), maxStride
+		x.openings, x.pairs = map[string]int{}, new([1 << 10]uint64)
+		for _, char := range []byte(alphanumeric + `+/=_.~%\:-`) {
+			x.spelled[char] = true
+		}
 	}
 	for _, p := range patterns {
 		at, known := slices.BinarySearchFunc(x.patterns, p, func(a, b *pattern) int {
@@ -59,8 +67,7 @@ func (x *index) add(patterns []*pattern) {
 		}
 		x.patterns = slices.Insert(x.patterns, at, p)
 		x.longest = max(x.longest, len(p.text))
-		opening := binary.LittleEndian.Uint16(p.text)
-		x.openings[opening/64] |= 1 << (opening % 64)
+		x.addOpening(p.text)
 		// A shorter stride still finds the patterns that were sampled for a longer one.
 		x.stride = min(x.stride, len(p.text)-sampleSize+1)
 		for offset := range x.stride {
@@ -108,19 +115,33 @@ func (x *index) next(data []byte, i int) int {
 	return -1
 }
 
-// tailStart returns where the longest end of data that could begin a pattern starts.
+func (x *index) addOpening(text []byte) {
+	for n := range openingSize {
+		opening := string(text[:n+1])
+		x.openings[opening] = max(x.openings[opening], len(text))
+	}
+	pair := binary.LittleEndian.Uint16(text)
+	x.pairs[pair/64] |= 1 << (pair % 64)
+	for _, char := range text {
+		x.spelled[char] = true
+	}
+}
+
+// tailStart returns where the longest end of data that could begin a pattern starts. It compares
+// only a pattern's opening. Otherwise whoever writes a stream and sees which tails are held
+// would learn a secret a byte at a time.
 func (x *index) tailStart(data []byte) int {
-	for i := max(0, len(data)-x.longest+1); i < len(data); i++ {
+	start := len(data)
+	for i := len(data) - 1; i >= 0 && len(data)-i < x.longest && x.spelled[data[i]]; i-- {
 		tail := data[i:]
 		if len(tail) > 1 {
-			if opening := binary.LittleEndian.Uint16(tail); x.openings[opening/64]&(1<<(opening%64)) == 0 {
+			if pair := binary.LittleEndian.Uint16(tail); x.pairs[pair/64]&(1<<(pair%64)) == 0 {
 				continue
 			}
 		}
-		after, _ := slices.BinarySearchFunc(x.patterns, tail, func(p *pattern, tail []byte) int { return cmp.Or(bytes.Compare(p.text, tail), -1) })
-		if after < len(x.patterns) && bytes.HasPrefix(x.patterns[after].text, tail) {
-			return i
+		if len(tail) < x.openings[string(tail[:min(len(tail), openingSize)])] {
+			start = i
 		}
 	}
-	return len(data)
+	return start
 }

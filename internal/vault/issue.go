@@ -102,7 +102,7 @@ func (i *Issue) token(field, token string) string {
 	e := &entry{}
 	for _, parent := range i.swapped {
 		e.Hosts, e.UnsafePlainHosts = union(e.Hosts, parent.Hosts), union(e.UnsafePlainHosts, parent.UnsafePlainHosts)
-		e.Headers, e.Query, e.Custom = parent.Headers, parent.Query, parent.Custom
+		e.Headers, e.AuthorizationOnly, e.Query, e.Custom = parent.Headers, parent.AuthorizationOnly, parent.Query, parent.Custom
 	}
 	e.allow(i.request.Target)
 	for _, r := range i.realms {

@@ -14,8 +14,9 @@ type Keeper interface {
 	// Inspect amends what the vault has found in r. It sends nothing.
 	Inspect(r *flow.Request, found *flow.Credentials)
 	// Send is given every allowed request, as r and as the copy that will leave. It passes
-	// one that is not its own to next untouched. It clones out before it changes a header.
-	// The reply to a clone is masked. A [*LoginError] from it reaches the agent and the person.
+	// one that is not its own to next untouched. It clones out before it puts a secret
+	// in, since the reply to a clone is masked. For any other change it gives out itself a new Header or URL.
+	// A [*LoginError] from it reaches the agent and the person.
 	Send(out *http.Request, r *flow.Request, next Send) (*http.Response, error)
 }
 

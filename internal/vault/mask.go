@@ -75,7 +75,7 @@ func placesIn(value string, depth int) []int {
 // once, but for a tail that could begin a secret.
 //
 // Use it only on replies from a host that was sent a real credential. A server
-// that works with the client could learn a secret a byte at a time from which tails are held.
+// that works with the client could try guesses at a secret, and see which one is masked.
 func (v *Vault) Mask(r io.Reader) io.Reader {
 	return &maskReader{vault: v, source: r}
 }

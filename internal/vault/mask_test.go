@@ -61,6 +61,25 @@ func TestMaskHoldsBackOnlyWhatCouldBeginASecret(t *testing.T) {
 	}
 }
 
+func TestWhatIsHeldBackDoesNotTellARightGuessFromAWrongOne(t *testing.T) {
+	v := usual(t)
+	for known := openingSize; known < len(githubToken)-1; known++ {
+		for _, guess := range alphanumeric {
+			buffer := make([]byte, 100)
+			if n, _ := v.Mask(&chunks{"\n" + githubToken[:known] + string(guess), "\n"}).Read(buffer); n != 1 {
+				t.Fatalf("released %q", buffer[:n])
+			}
+		}
+	}
+}
+
+func TestATokenInThePlaceOfAUserNameIsMasked(t *testing.T) {
+	v := open(t, t.TempDir(), Credential{Name: "a", Secret: NewPassword(githubToken, "x-oauth-basic")})
+	if got := v.MaskText("no such user: " + githubToken); strings.Contains(got, githubToken) {
+		t.Error(got)
+	}
+}
+
 func TestABrokenReplyFailsAndKeepsItsTail(t *testing.T) {
 	broken := errors.New("reset")
 	got, err := io.ReadAll(usual(t).Mask(io.MultiReader(strings.NewReader("key "+githubToken[:39]), iotest.ErrReader(broken))))
