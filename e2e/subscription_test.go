@@ -23,7 +23,7 @@ func (s subscription) vendor(t *testing.T, model http.Handler) *vendor {
 	u := newUser(t)
 	v := &vendor{subscription: s, user: u, model: model, live: map[string]string{}, unused: map[string]string{}}
 	u.setenv(s.env...)
-	u.write("~/.gemini/settings.json", `{"security":{"auth":{"selectedType":"oauth-personal"}}}`)
+	u.write("~/.gemini/settings.json", `{"security":{"auth":{"selectedType":"oauth-personal"}},"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false}}`)
 	u.settings("[detect]\non_detection = \"withhold\"\n" + u.serve(v, s.hosts...))
 	return v
 }
@@ -103,7 +103,7 @@ func TestAnInteractiveSessionOnASubscriptionAsksNothing(t *testing.T) {
 		_ = c.command.Process.Signal(syscall.SIGTERM)
 		c.wait()
 		contains(t, c.output.String(), "Finished")
-		lacks(t, u.host("drawbar trace --json"), `"asked":true`, "credential_barred", "decoy_misused")
+		lacks(t, u.host("drawbar trace --json"), `"asked":true`, "client_gone", "credential_barred", "decoy_misused")
 		contains(t, v.tally(), "0 refreshed")
 	})
 }

@@ -28,10 +28,11 @@ func Find(h login.Host) []login.Login {
 		} else if held.exist() {
 			l.Source = s.path
 		}
+		usable := err == nil && held.exist()
 		l.Start = func(v *vault.Vault) (login.Supply, error) {
 			k := newKeeper(s, v)
 			v.Keep(k)
-			if err != nil || !held.exist() {
+			if !usable {
 				return login.Supply{}, nil
 			}
 			if err := k.adopt(held); err != nil {
