@@ -97,7 +97,8 @@ func placesIn(arguments []byte) []string {
 // its result: one command can both read a file and send it.
 func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 	call, rules := x.facts.Call, &x.settings.Rules.Tools
-	labels := rules.Of(call.Name).Labels
+	profile := rules.Of(call.Name)
+	labels := profile.Labels
 	called := trace.ToolCalled{Tool: call.Name, Call: call.ID, Labels: labels.Names()}
 	if x.answer != flow.NoAnswer || decision.Granted || len(decision.AllowedOnce) > 0 {
 		event := x.decision(trace.Allow, policy.Tool, approvalCode(x, decision))
@@ -109,7 +110,7 @@ func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 	} else if err := g.Recorder.RecordNow(x.id, called); err != nil {
 		return fmt.Errorf("it could not be recorded: %w", err)
 	}
-	if paths := rules.PathLabels(string(call.Arguments)); paths.Has(flow.Private) {
+	if paths := rules.CallLabels(profile.Kind, string(call.Arguments)); paths.Has(flow.Private) {
 		g.learn(x.id, flow.Private, call.Name+" "+plain.Clip(g.hide(string(call.Arguments)), 100))
 	}
 	if decision.Step != nil && decision.Step.DropPrompt {

@@ -12,7 +12,7 @@ import (
 func (g *Gate) inspect(x *exchange) {
 	r := x.request
 	x.service, x.turn = nil, nil
-	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.Vault.MaskText(r.Line())}
+	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.hide(r.Line())}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
 	g.inspectAs(x, candidates)
@@ -37,9 +37,9 @@ func (g *Gate) inspect(x *exchange) {
 	x.noteViaCredential()
 }
 
-// masked hides any real credential that the agent has come by, as in the project's .env.
+// masked hides any real credential or other secret that the agent has come by, as in the project's .env.
 func (g *Gate) masked(op flow.Operation) flow.Operation {
-	mask := g.Vault.MaskText
+	mask := g.hide
 	op.Summary, op.Detail, op.Scope, op.Series = mask(op.Summary), mask(op.Detail), mask(op.Scope), mask(op.Series)
 	if op.Unread != nil {
 		op.Unread = errors.New(mask(op.Unread.Error()))

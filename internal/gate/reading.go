@@ -62,6 +62,7 @@ func (g *Gate) read(x *exchange, i int, r *reading, fetched func() flow.Labels) 
 		g.leads.typed(x.turn.Text(i))
 		g.servers.typed(x.turn.Text(i))
 		g.update((*policy.State).Prompted)
+		r.swaps = g.knownIn(x.turn.Text(i))
 	case span.Surface == flow.ToolResult || span.Surface == flow.Rules:
 		text := x.turn.Text(i)
 		labels, profile := labelsOf(x.turn, i, &rules.Tools)
@@ -84,25 +85,29 @@ func (g *Gate) read(x *exchange, i int, r *reading, fetched func() flow.Labels) 
 			}
 		}
 	case first: // an agent may quote a file in a request on the side
-		if known := g.Redactor.Known(); len(known) > 0 {
-			if text := x.turn.Text(i); g.Redactor.Hide(text) != text {
-				r.swaps = known
-			}
-		}
+		r.swaps = g.knownIn(x.turn.Text(i))
 	}
 	r.rules = rules
 	return r.swaps
+}
+
+// knownIn returns the swaps for a text that is not searched for new secrets.
+func (g *Gate) knownIn(text string) []flow.Swap {
+	if g.Redactor.Hide(text) == text {
+		return nil
+	}
+	return g.Redactor.Known()
 }
 
 func labelsOf(turn flow.Turn, i int, rules *tool.Rules) (labels flow.Labels, profile tool.Profile) {
 	span := turn.Spans()[i]
 	if span.Tool != "" {
 		profile = rules.Of(span.Tool)
-	} else if span.Call != "" { // its call is out of sight
+	} else if span.Call != "" && span.Surface == flow.ToolResult { // its call is out of sight
 		profile.Labels = flow.Untrusted
 	}
 	arguments := string(turn.Arguments(i))
-	labels = profile.Labels | rules.PathLabels(cmp.Or(arguments, span.Source))
+	labels = profile.Labels | rules.CallLabels(profile.Kind, cmp.Or(arguments, span.Source))
 	// The model that wrote the script had not yet read what it fetches, so it has no cause to hide the call.
 	if profile.Kind == tool.Script && (strings.Contains(arguments, "mcp__") || strings.Contains(arguments, "web__")) {
 		labels |= flow.Untrusted

@@ -99,7 +99,7 @@ func (g *Gate) finish(x *exchange, done trace.RequestDone) {
 	if !x.once.Empty() {
 		g.update(func(*policy.State) { x.once.Finish(g.Now()) })
 	}
-	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), g.Vault.MaskText(x.request.URL.RequestURI())
+	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), g.hide(x.request.URL.RequestURI())
 	done.Service, done.ModelAPI = x.facts.Service, x.facts.ModelAPI
 	done.Sent, done.Duration = x.sent.Load(), g.Now().Sub(x.began)
 	if x.service != nil {
@@ -117,7 +117,7 @@ func (g *Gate) recordAtClose(x *exchange, reply *http.Response) {
 	m.finish = sync.OnceFunc(func() {
 		done := trace.RequestDone{Status: reply.StatusCode, Received: m.received.Load()}
 		if err := m.broke.Load(); err != nil && x.ctx.Err() == nil {
-			done.Error = g.Vault.MaskText((*err).Error())
+			done.Error = g.hide((*err).Error())
 		}
 		if x.reply != nil {
 			usage := x.reply.units.Usage()

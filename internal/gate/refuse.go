@@ -43,7 +43,7 @@ func (g *Gate) word(x *exchange, reason policy.Reason) flow.Reply {
 
 // fail answers a request that something other than policy has stopped.
 func (g *Gate) fail(x *exchange, status int, err error) *http.Response {
-	why := g.Vault.MaskText(err.Error())
+	why := g.hide(err.Error())
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		g.Recorder.Record(x.id, trace.Notice{
 			Topic:   "network",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,7 @@ const (
 	resultWithheld = "[Drawbar withheld this result, as the run's plan says. The call was made.]"
 	promptDropped  = "[Drawbar removed the user's request, as the run's plan says.]"
 	nothingFits    = "[Drawbar withheld this result: the quarantined model gave no answer that fits its schema.]"
+	noText         = "[Drawbar withheld this result: it has no text for the quarantined model to read.]"
 
 	maxExtractions = 8 // at once, for one request
 )
@@ -89,6 +91,9 @@ func (g *Gate) writerOf(x *exchange, i int, span flow.Span, r *reading) func() s
 
 // extract outlives a client that gives up, whose next try needs the same answer.
 func (g *Gate) extract(x *exchange, q *tool.Quarantine, source, text string) string {
+	if strings.TrimSpace(text) == "" {
+		return noText
+	}
 	began := g.Now()
 	answer, usage, err := x.settings.Quarantine.Extract(g.open, q, g.hide(text))
 	done := trace.RequestDone{

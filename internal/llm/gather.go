@@ -40,6 +40,7 @@ type gathering struct {
 	reads   []wire.Range
 	edits   []edit // of the prose alone
 	signed  bool   // some of the text sits beside a signature
+	media   bool   // an image or file was passed over
 }
 
 func (g *gathering) gather(v *wire.Value) {
@@ -94,8 +95,8 @@ func (g *gathering) text(v *wire.Value, key string, typedText bool) {
 	prose := isProse(raw)
 	if !prose && g.how != data {
 		encoded := key == "data" || key == "bytes" || len(raw) > 2048 || bytes.HasPrefix(raw, []byte("data:"))
-		if slices.Contains(structureKeys, key) || slices.Contains(signatureKeys, key) ||
-			slices.Contains(mediaKeys, key) && encoded && !typedText {
+		media := slices.Contains(mediaKeys, key) && encoded && !typedText || key == "fileid"
+		if g.media = g.media || media; media || slices.Contains(structureKeys, key) || slices.Contains(signatureKeys, key) {
 			return
 		}
 		prose = slices.Contains(textKeys, key)

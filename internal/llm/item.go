@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,6 +53,9 @@ func (it *Item) Expect(v *wire.Value, what string, kinds ...wire.Kind) bool {
 	}
 	return ok
 }
+
+// Fail says that the request cannot be read.
+func (it *Item) Fail(why error) { it.err = cmp.Or(it.err, why) }
 
 // Skip accounts for what the model itself wrote, or never reads.
 func (it *Item) Skip(v *wire.Value) { it.taken[v] = true }
@@ -126,12 +130,18 @@ func (it *Item) Mixed(o Origin, v *wire.Value, dataKey string, with Template) {
 	it.whole(o, v, gathering{it: it, how: blocks, dataKey: dataKey}, with)
 }
 
-// Data makes one span of every key and string in v, which is replaced whole by the template.
-func (it *Item) Data(o Origin, v *wire.Value, with Template) {
-	it.whole(o, v, gathering{it: it, how: data}, with)
+// An Attachment is media that stands beside a result, and goes when that is replaced.
+type Attachment struct {
+	Value *wire.Value
+	With  Template
 }
 
-func (it *Item) whole(o Origin, v *wire.Value, g gathering, with Template) {
+// Data makes one span of every key and string in v, which is replaced whole by the template.
+func (it *Item) Data(o Origin, v *wire.Value, with Template, attached ...Attachment) {
+	it.whole(o, v, gathering{it: it, how: data}, with, attached...)
+}
+
+func (it *Item) whole(o Origin, v *wire.Value, g gathering, with Template, attached ...Attachment) {
 	if v == nil {
 		return
 	}
@@ -142,7 +152,11 @@ func (it *Item) whole(o Origin, v *wire.Value, g gathering, with Template) {
 		text := s.Text()
 		it.sections(o, s, text, marker.RulesFiles(text, maxSpans))
 	}
-	it.add(o, span{reads: g.reads, edits: []edit{{v.Range, with}}})
+	edits := []edit{{v.Range, with}}
+	for _, a := range attached {
+		edits = append(edits, edit{a.Value.Range, a.With})
+	}
+	it.add(o, span{reads: g.reads, edits: edits, media: g.media || len(attached) > 0})
 }
 
 // Block makes one span of the text in a block of any shape. Replacing it changes
@@ -165,7 +179,7 @@ func (it *Item) add(o Origin, s span) {
 	s.Surface, s.Source, s.Call, s.answers = o.Surface, brief(o.Source), o.call, o.answers
 	s.Tool, s.Typed = o.Tool, o.Typed
 	text := s.text(it.raw)
-	if strings.Trim(text, marker.Space) == "" {
+	if strings.Trim(text, marker.Space) == "" && !s.media {
 		return
 	}
 	s.Digest, s.Sealed = flow.DigestOf(text), s.Sealed || len(s.edits) == 0

@@ -135,3 +135,19 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestMediaGoesWithTheResultThatIsReplaced(t *testing.T) {
+	const media = `{"inlineData":{"mimeType":"image/png","data":"PICTURE"}}`
+	const geminiURL = "https://model.example/models/m:generateContent"
+	for _, c := range []struct{ url, body string }{
+		{geminiURL, `{"contents":[{"parts":[{"functionResponse":{"name":"f","response":{"output":"An image."},"parts":[` + media + `]}}]}]}`},
+		{geminiURL, `{"contents":[{"parts":[{"functionResponse":{"name":"f","response":{}}},` + media + `,` + media + `]}]}`},
+		{"https://api.openai.com/v1/responses",
+			`{"input":[{"type":"function_call_output","call_id":"a","output":[{"type":"input_image","image_url":"data:image/png;base64,PICTURE"}]}]}`},
+	} {
+		edited, err := mustRead(t, newReader(), post(t, c.url, c.body)).Edit(flow.Edits{Texts: map[int]string{0: "Withheld."}})
+		if err != nil || !json.Valid(edited) || bytes.Contains(edited, []byte("PICTURE")) {
+			t.Errorf("%s became %s, %v", c.body, edited, err)
+		}
+	}
+}

@@ -13,6 +13,7 @@ type span struct {
 	flow.Span
 	answers answering
 	signed  bool         // the provider produced it, and checks that it comes back the same
+	media   bool         // it is a result with an image or file, and so counts even with no text
 	reads   []wire.Range // parts of strings, which make up the text
 	edits   []edit       // what replacing it changes
 }

@@ -62,12 +62,17 @@ func (j *judgement) readable() {
 		code, status = "too_large", http.StatusRequestEntityTooLarge
 	case errors.Is(err, flow.ErrUpgrade):
 		code, status = CodeUpgrade, http.StatusUpgradeRequired
+	case errors.Is(err, errors.ErrUnsupported):
+		code = codeUnsupported
 	}
 	j.deny(Reason{Cause: Unreadable, Code: code, Status: status, Message: "Drawbar cannot inspect this request: " + err.Error()})
 }
 
 // CodeUpgrade is the code of the routine refusal that moves a model client from a WebSocket to HTTP.
 const CodeUpgrade = "websocket"
+
+// codeUnsupported is that of another: a request that an agent makes by itself, and can do without.
+const codeUnsupported = "unsupported"
 
 // require settles need by what people have already said, or else adds it to the questions.
 // Any of the wider grants will do in place of the need's own.

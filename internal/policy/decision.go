@@ -70,7 +70,9 @@ type Reason struct {
 }
 
 // Routine reports whether the refusal is one that agents meet in every run, and take in their stride.
-func (r Reason) Routine() bool { return r.Code == CodeUpgrade || r.Code == codeTelemetry }
+func (r Reason) Routine() bool {
+	return r.Code == CodeUpgrade || r.Code == codeTelemetry || r.Code == codeUnsupported
+}
 
 // A Need is something that only a person can allow.
 type Need struct {

@@ -40,7 +40,7 @@ func guessUse(source string) Use {
 func (r *Redactor) originOf(use Use, source string) origin {
 	first, _, _ := strings.Cut(source, " ")
 	switch {
-	case use == Elsewhere || source == "" || strings.HasSuffix(source, "…"): // or cut short
+	case use == Elsewhere || source == "" || strings.HasSuffix(source, ellipsis): // or cut short
 		return origin{}
 	case use == Reads && slices.Contains(searchTools, first):
 		return origin{local: true, searches: true}

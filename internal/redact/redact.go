@@ -116,8 +116,22 @@ func (r *Redactor) Full() bool {
 	return r.table.full
 }
 
-// Hide returns text with a placeholder for each secret found so far.
+// Hide returns text with a placeholder for each secret found so far. If the text was clipped
+// in the middle of one, it loses that part.
 func (r *Redactor) Hide(text string) string {
+	text = r.hideWhole(text)
+	kept, clipped := strings.CutSuffix(text, ellipsis)
+	if !clipped {
+		return text
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return kept[:r.table.begunAt(kept)] + ellipsis
+}
+
+const ellipsis = "…"
+
+func (r *Redactor) hideWhole(text string) string {
 	var found []stretch
 	if r.Full() {
 		found = r.search("", text)

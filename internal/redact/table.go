@@ -134,6 +134,17 @@ func (t *table) longestAt(text string) int {
 	return 0
 }
 
+// begunAt returns where text ends with the start of a spelling, or else its length.
+func (t *table) begunAt(text string) int {
+	const telling = 8 // bytes; fewer are a vendor's prefix, or chance
+	for at := max(0, len(text)-longest); at+telling <= len(text); at++ {
+		if i, _ := slices.BinarySearch(t.sorted, text[at:]); i < len(t.sorted) && strings.HasPrefix(t.sorted[i], text[at:]) {
+			return at
+		}
+	}
+	return len(text)
+}
+
 func common(a, b string) (n int) {
 	const stride = 64
 	size := min(len(a), len(b))

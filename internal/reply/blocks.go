@@ -3,6 +3,7 @@ package reply
 import (
 	"errors"
 	"strconv"
+	"strings"
 )
 
 // blocks is what Anthropic's Messages and Bedrock's Converse share: a message of numbered blocks.
@@ -15,6 +16,7 @@ type blocks struct {
 	byIndex map[int]*block
 	open    []*block // since the message last stopped
 	stopped bool
+	joined  strings.Builder
 
 	shiftFrom, cutFrom *block // as written: the block that the refusal went before, and the first dropped
 	spoke, said        bool   // the model's words have gone out; the refusal has
@@ -38,7 +40,7 @@ type block struct {
 }
 
 func (b *blocks) start(index value) *block {
-	k := &block{text: text{reader: b.reader}, index: index.index(0), serial: len(b.byIndex)}
+	k := &block{text: text{reader: b.reader, joined: &b.joined}, index: index.index(0), serial: len(b.byIndex)}
 	if b.byIndex[k.index] != nil {
 		b.fail(errors.New("it starts a block twice"))
 	}

@@ -24,7 +24,8 @@ func (b *blocks) content(f *frame, list, reason value, describe func(element val
 				element.remove()
 			case p.call == nil:
 				b.spoke = b.spoke || p.words.escaped() != ""
-				p.words.setText(b.filtered(p.words.text()))
+				t := text{reader: b.reader, joined: &b.joined}
+				p.words.setText(t.write(p.words.text()) + t.close())
 			case p.call.rewritten:
 				p.use.set("input", p.call.arguments)
 			}

@@ -118,7 +118,11 @@ func TestEverySizeOfPieceGivesTheSameCallsAndText(t *testing.T) {
 			first := play(open(t, api, w.Body, newCensor), `{"path":"new"}`, "refuse")
 			var said recorder
 			second := play(open(t, api, strings.NewReader(first.sent), func() flow.TextFilter { return &said }))
-			if got := strings.ReplaceAll(said.String(), "\n", ""); got != "a [gone] é"+refusal ||
+			want := "a [gone] é" + refusal
+			if api == "anthropic" { // its blocks are filtered once more, run together
+				want = "a [gone] éa [gone] é" + refusal + refusal
+			}
+			if got := strings.ReplaceAll(said.String(), "\n", ""); got != want ||
 				!strings.Contains(first.summary(), `read {"path":"é\"\n"}`+"\ncall") || !strings.Contains(second.summary(), `read {"path":"new"}`+"\ntokens") ||
 				first.err != nil || second.err != nil || first.usage.Output == 0 {
 				t.Errorf("%s in pieces of %d: %q\n%s%s", api, size, got, first.summary(), second.summary())
@@ -170,5 +174,22 @@ func BenchmarkTextEvent(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestBlocksOfTextAreAlsoFilteredRunTogether(t *testing.T) {
+	stream := func(blocks ...string) outcome {
+		var data []string
+		for i, text := range blocks {
+			data = append(data, fmt.Sprintf(`{"type":"content_block_delta","index":%d,"delta":{"type":"text_delta","text":%q}}`, i, text),
+				fmt.Sprintf(`{"type":"content_block_stop","index":%d}`, i))
+		}
+		return play(open(t, "anthropic", strings.NewReader(events(append(data, `{"type":"message_stop"}`)...)), newCensor))
+	}
+	if o := stream("a BA", "NN", "ED word"); o.err == nil || strings.Contains(o.sent, "ED") {
+		t.Errorf("sent %s, %v", o.sent, o.err)
+	}
+	if o := stream("a BA", "NN", "ER word"); o.err != nil || strings.Count(o.sent, "BA") != 1 || !strings.Contains(o.sent, `"ER word"`) {
+		t.Errorf("sent %s, %v", o.sent, o.err)
 	}
 }

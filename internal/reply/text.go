@@ -2,6 +2,7 @@ package reply
 
 import (
 	"errors"
+	"strings"
 
 	"drawbar/internal/flow"
 )
@@ -10,7 +11,8 @@ import (
 type text struct {
 	reader  *reader
 	filter  flow.TextFilter
-	flushed bool // closing it let out something that more text might have made unsafe
+	joined  *strings.Builder // the message's text so far, if a client may join its blocks
+	flushed bool             // closing it let out something that more text might have made unsafe
 }
 
 func (t *text) write(piece string) string {
@@ -22,6 +24,9 @@ func (t *text) write(piece string) string {
 	}
 	if t.filter == nil {
 		t.filter = t.reader.newFilter()
+		if t.filter != nil && t.joined != nil {
+			t.filter = t.reader.joining(t.filter, t.joined)
+		}
 	}
 	if t.filter == nil {
 		return piece

@@ -65,6 +65,25 @@ func (r *Rules) PathLabels(text string) flow.Labels {
 	return r.wordLabels(text)
 }
 
+// CallLabels is PathLabels for a call, without what only mentions a file: a task, a question, or the code in a patch.
+func (r *Rules) CallLabels(kind Kind, arguments string) flow.Labels {
+	if kind == Inert {
+		return 0
+	}
+	if strings.Contains(arguments, "*** Begin Patch") {
+		arguments = patch.ReplaceAllStringFunc(arguments, func(text string) string {
+			return strings.Join(patchedFile.FindAllString(text, -1), ";")
+		})
+	}
+	return r.PathLabels(arguments)
+}
+
+// Codex's patches, whose line ends are escaped inside JSON or a script.
+var (
+	patch       = regexp.MustCompile(`(?s)\*\*\* Begin Patch.*?\*\*\* End Patch`)
+	patchedFile = regexp.MustCompile(`\*\*\* (?:\w+ File|Move to): [^\n\\"]+`)
+)
+
 // proseKeys are the arguments of built-in tools that mention files without opening them.
 var proseKeys = []string{"content", "description", "oldstring", "newstring", "newsource", "justification", "instruction"}
 

@@ -3,6 +3,8 @@ package bedrock
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -12,8 +14,11 @@ import (
 	"drawbar/internal/llm/wire"
 )
 
-// Converse is the [llm.Format] of Converse and ConverseStream.
+// Converse is the [llm.Format] of Converse, ConverseStream and CountTokens.
 type Converse struct{}
+
+// In base64 no secret could be redacted. A client that gets no count makes an estimate.
+var errEncoded = fmt.Errorf("%w: counting the tokens of a request that is in base64", errors.ErrUnsupported)
 
 // native reads what additionalModelRequestFields passes on to the model in its own form.
 var native anthropic.Messages
@@ -24,7 +29,7 @@ func (Converse) API() string { return "bedrock" }
 // Match implements [llm.Format].
 func (Converse) Match(r *flow.Request, route string) llm.Match {
 	switch {
-	case !llm.OnBedrock(route, "/converse", "/converse-stream"):
+	case !llm.OnBedrock(route, "/converse", "/converse-stream", "/count-tokens"):
 		return llm.No
 	case strings.Contains(r.Target.Host, "bedrock-runtime"):
 		return llm.Certain
@@ -33,7 +38,9 @@ func (Converse) Match(r *flow.Request, route string) llm.Match {
 }
 
 // Shaped implements [llm.Format]. A stored prompt needs no messages.
-func (Converse) Shaped(has llm.Has) bool { return has("messages") || has("promptvariables") }
+func (Converse) Shaped(has llm.Has) bool {
+	return has("messages") || has("promptvariables") || has("input")
+}
 
 // Field implements [llm.Format].
 func (Converse) Field(header http.Header, name string) llm.Field {
@@ -42,8 +49,10 @@ func (Converse) Field(header http.Header, name string) llm.Field {
 		return llm.Field{Name: name, Read: func(it *llm.Item, v *wire.Value) { readBlock(it, llm.SystemPrompt, v) }}
 	case "messages":
 		return llm.Field{Name: name, Read: readMessage}
-	case "toolconfig", "additionalmodelrequestfields":
+	case "toolconfig", "additionalmodelrequestfields", "input", "converse":
 		return llm.Field{Envelope: true}
+	case "invokemodel":
+		return llm.Field{Name: name, Read: func(it *llm.Item, _ *wire.Value) { it.Fail(errEncoded) }}
 	case "tools":
 		return llm.Field{Name: name, Read: readTool}
 	case "toolchoice":

@@ -85,7 +85,7 @@ func readTurn(it *llm.Item, content *wire.Value) {
 	switch role := content.Get("role").Text(); role {
 	case "model", "assistant":
 		for _, part := range list(content.Get("parts")) {
-			readTool(it, part)
+			readTool(it, part, nil)
 		}
 		it.Skip(content)
 	case "user", "":
@@ -112,19 +112,19 @@ func readContent(it *llm.Item, from llm.Origin, content *wire.Value) {
 		} else {
 			it.Message(from, part.Get("text"))
 		}
-		readTool(it, part)
+		readTool(it, part, parts[i+1:])
 	}
 }
 
 // readTool reads a part that is a call or a result, whoever's turn it is in.
-func readTool(it *llm.Item, part *wire.Value) {
+func readTool(it *llm.Item, part *wire.Value, following []*wire.Value) {
 	readFile(it, part)
 	if call := part.Get("functioncall"); call != nil {
 		it.Call(call.Get("id").Text(), call.Get("name").Text(), call.Get("args"))
 	}
 	if result := part.Get("functionresponse"); result != nil {
 		from := llm.Answer(result.Get("id").Text(), result.Get("name").Text())
-		it.Data(from, result.Get("response"), `{"output":"`+llm.Hole+`"}`)
+		it.Data(from, result.Get("response"), `{"output":"`+llm.Hole+`"}`, attachments(result, following)...)
 		for _, attached := range list(result.Get("parts")) {
 			readFile(it, attached)
 		}
@@ -133,6 +133,20 @@ func readTool(it *llm.Item, part *wire.Value) {
 		from := llm.Origin{Surface: flow.ToolResult, Source: "a tool of the provider's", Tool: providerTool(part)}
 		it.Block(from.ByProvider(), part)
 	}
+}
+
+// attachments finds a result's media. For a model that takes none inside a result, agents put it straight after.
+func attachments(result *wire.Value, following []*wire.Value) (attached []llm.Attachment) {
+	if inside := result.Get("parts"); len(list(inside)) > 0 {
+		attached = append(attached, llm.Attachment{Value: inside, With: `[]`})
+	}
+	for _, part := range following {
+		if cmp.Or(part.Get("inlinedata"), part.Get("filedata")) == nil {
+			break
+		}
+		attached = append(attached, llm.Attachment{Value: part, With: `{"text":"` + llm.Hole + `"}`})
+	}
+	return attached
 }
 
 // mentionedFiles maps the parts that Gemini CLI adds for @path to their paths.

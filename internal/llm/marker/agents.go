@@ -20,8 +20,9 @@ var families = []family{
 	{line("Web page content:", `\n`, flow.ToolResult, "a fetched web page").until("\n---\n")},
 	tag("task-notification", flow.ToolResult, "a background task's report"),
 	tag("teammate-message", flow.ToolResult, "another agent's message"),
-	tag("channel", flow.ToolResult, "a channel message"),
-	tag("mcp-resource", flow.ToolResult, "an MCP resource"),
+	// An MCP server wrote these, so each counts as the result of an unknown tool.
+	{tag("channel", flow.ToolResult, "a channel message")[0].result()},
+	{tag("mcp-resource", flow.ToolResult, "an MCP resource")[0].result()},
 	tag("new-diagnostics", flow.ToolResult, "diagnostics"),
 	tag("ide_selection", flow.ToolResult, "the editor's selection"),
 	{line("<bash-stdout>", ``, flow.ToolResult, "the user's shell command")},
