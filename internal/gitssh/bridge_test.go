@@ -123,7 +123,7 @@ func TestEachCommandOfASessionIsJudged(t *testing.T) {
 
 func TestABrokenAnswerCannotPassForAWholeOne(t *testing.T) {
 	for session, want := range map[string]string{
-		greet + "head -c 24 >/dev/null; printf 0008ab; printf 'lost\\033[2J' >&2; exit 255": `ssh failed: lost\x1b[2J`,
+		greet + "head -c 24 >/dev/null; printf 0008ab; printf 'lost\\033[2J' >&2; exit 255": `ssh failed: lost<U+001B>[2J`,
 		"echo This account is not available":                                                "not the length of a pkt-line",
 		"exit 0":                                                                            "it gave no reason",
 	} {
