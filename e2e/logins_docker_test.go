@@ -20,7 +20,7 @@ func TestRegistryClientsLogInWithAPasswordAHelperOrAnIdentityToken(t *testing.T)
 	r.write("~/safe/"+helped, `{"Username": "ada", "Secret": "`+password+`"}`)
 	r.program("docker-credential-safe", `cat ~/safe/"$(cat)" 2>/dev/null || { echo credentials not found in native keychain; exit 1; }`)
 
-	r.settings(impatient + "[guardrails]\ndocker = \"block-destructive\"\n[[endpoint]]\nhost = \"" + tokens + "\"\nservice = \"docker\"\n" + r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	r.settings(impatient + "[guardrails]\ndocker = \"block-destructive\"\n" + r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		user, given, _ := req.BasicAuth()
 		isAda, bearer := user == "ada" && given == password, req.Header.Get("Authorization")
 		switch account := req.FormValue("account"); {
@@ -37,7 +37,7 @@ func TestRegistryClientsLogInWithAPasswordAHelperOrAnIdentityToken(t *testing.T)
 			w.Header().Set("WWW-Authenticate", `Bearer realm="https://`+tokens+`/token",service="images"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-	}), basic, helped, identity, public, tokens))
+	}), basic, helped, identity, public, tokens) + `allow = ["` + tokens + `"]`)
 
 	for _, host := range []string{basic, helped, identity, public} {
 		r.inside(fmt.Sprintf("crane ls %s/acme/shop; skopeo list-tags docker://%[1]s/acme/shop", host)).expect(0, "v1\n", `"v1"`)

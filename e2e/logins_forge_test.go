@@ -122,6 +122,32 @@ func (u *user) gitServerFor(admitted func(host, user, password string) bool) htt
 	}
 }
 
+func TestCurlAndGitLogInWithNetrc(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	password := u.madeUp("", "password")
+	u.write("~/.netrc", "machine code.corp.example login ada password "+password+"\ndefault login ada password "+u.madeUp("", "default")+"\n")
+	u.settings(impatient + "[flow]\nrule_of_two = \"off\"\n" + u.serve(u.gitServerFor(func(_, user, given string) bool {
+		return user == "ada" && given == password
+	}), "code.corp.example") + `allow = ["code.corp.example"]`)
+	u.inside("git clone -q https://code.corp.example/shop.git /tmp/clone; curl -fsS --netrc https://code.corp.example/shop.git/HEAD").expect(0, "ref: refs/heads")
+	contains(t, u.host("drawbar doctor || true"), "decoy for netrc code.corp.example")
+}
+
+func TestGlabFollowsARedirectToAnotherHostWithoutItsToken(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.setenv("GITLAB_TOKEN=" + u.madeUp("glpat-", "exported"))
+	u.settings(impatient + u.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Host == "gitlab.com" {
+			http.Redirect(w, r, "https://store.example/artifact", http.StatusFound)
+			return
+		}
+		admits("Private-Token", map[string]string{"store.example": ""})(w, r)
+	}), "gitlab.com", "store.example") + `allow = ["store.example"]`)
+	u.inside("glab api projects/1/jobs/2/artifacts").expect(0, "to store.example")
+}
+
 func TestGitLogsInWithWhatItsHelperHolds(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

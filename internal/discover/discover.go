@@ -40,6 +40,7 @@ type Found struct {
 	glabLogins  []glabLogin
 	glabDefault string
 	registries  []registryLogin
+	machines    []string // of .netrc
 	doctl       doctlConfig
 	kube        *kubeconfig // the client's, but for its decoys and CA
 }
@@ -66,6 +67,7 @@ func Find(h Host, extra []Extra) *Found {
 	f.findGitHub(h)
 	f.findGitLab(h)
 	f.findGitHelpers(h)
+	f.findNetrc(h)
 	f.findClusters(h)
 	f.findContainerRegistries(h)
 	f.findDigitalOcean(h)

@@ -19,7 +19,7 @@ type forge struct {
 	github bool
 
 	// The names of its credentials, if there are any, in the order in which git takes them.
-	variable, helper, stored string
+	variable, netrc, helper, stored string
 }
 
 // addServer reads a host or a URL, and returns the name that it has in servers.
@@ -68,7 +68,7 @@ func (f *Found) GitEnv(v *vault.Vault) []string {
 				gitSetting{"url." + root + ".insteadOf", "ssh://git@" + forge.target.Host + "/"})
 		}
 		// A header, because Gemini CLI switches credential helpers off for the commands that it runs.
-		if decoy := f.decoyFor(v, forge.target, forge.variable, forge.helper, forge.stored); decoy != "" && !slices.Contains(done, forge.target) {
+		if decoy := f.decoyFor(v, forge.target, forge.variable, forge.netrc, forge.helper, forge.stored); decoy != "" && !slices.Contains(done, forge.target) {
 			config, done = append(config, gitSetting{"http." + root + ".extraHeader", "Authorization: Basic " + basicPair(forge.user, decoy)}), append(done, forge.target)
 		}
 	}

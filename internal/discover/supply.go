@@ -28,6 +28,7 @@ func (f *Found) Supply(v *vault.Vault, caPEM []byte, proxyURL string) login.Supp
 		{"GLAB_CONFIG_DIR", ".config/glab-cli", "/config.yml", f.glabConfig(v)},
 		{"DOCKER_CONFIG", ".docker", "/config.json", f.dockerConfig(v)},
 		{"DIGITALOCEAN_CONFIG", ".config/doctl/config.yaml", "", f.doctlConfig(v)},
+		{"NETRC", ".netrc", "", f.netrc(v)},
 	} {
 		if tool.config != nil {
 			supply.Home[tool.place+tool.below], supply.Places[tool.variable] = tool.config, tool.place

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/gate"
 	"drawbar/internal/vault"
 )
 
@@ -114,6 +115,27 @@ func TestARedirectCarriesNoRealCredential(t *testing.T) {
 		r.expect(r.do("GET", "https://model.example/file", "", "X-Api-Key", r.decoy), 451, theftMessage)
 		r.expectReceived(1)
 	}
+}
+
+func TestADecoyThatAClientCarriesThroughARedirectIsDroppedWithNoAlarm(t *testing.T) {
+	next := map[string]string{"model.example": "https://docs.example/file?signed=1", "docs.example": "https://store.corp.example/file"}
+	r := newRig(t, guarding(), func(w http.ResponseWriter, request *http.Request) {
+		if link := next[request.Host]; link != "" {
+			http.Redirect(w, request, link, http.StatusFound)
+		}
+	})
+	r.expect(r.do("GET", "https://model.example/file?key="+r.decoy, "", "Private-Token", r.decoy, "X-Other", "kept"), 200, "")
+	for _, got := range r.expectReceived(3)[1:] {
+		if sent := fmt.Sprint(got.Header); strings.Contains(sent, "sk-ant-") || !strings.Contains(sent, "kept") {
+			t.Errorf("%s got %s", got.Host, sent)
+		}
+	}
+	if alarms := r.notices(gate.TopicTheft); len(alarms) > 0 {
+		t.Error(alarms)
+	}
+	r.expect(r.do("GET", "https://docs.example/other", "", "Private-Token", r.decoy), 451, theftMessage)
+	r.expect(r.do("GET", "https://docs.example/file", "", "Authorization", "Bearer "+r.decoy), 451, theftMessage)
+	r.expect(r.do("GET", "https://docs.example/file", "", "Private-Token", r.put("other", "forge.example")), 451, "credential other")
 }
 
 func TestSomebodyElsesCredentialIsRefused(t *testing.T) {

@@ -22,6 +22,7 @@ func (t transmission) screen(reply *http.Response, swapped vault.Swapped, kept b
 	}
 	var err error
 	if !t.probe {
+		t.Vault.NoteRedirect(t.x.request, reply)
 		err = t.takeTokens(reply, swapped)
 	}
 	if err == nil && (kept || len(swapped) > 0) {
@@ -52,6 +53,7 @@ func (t transmission) takeTokens(reply *http.Response, swapped vault.Swapped) er
 	}
 	if len(swapped) == 0 {
 		noteTokens(reply, issue)
+		x.onlyToken = issue.OnlyToken
 		return nil
 	}
 	if reply.StatusCode == http.StatusPartialContent {
@@ -70,6 +72,7 @@ func (t transmission) takeTokens(reply *http.Response, swapped vault.Swapped) er
 	if content, err = issue.Read(content); err != nil {
 		return err
 	}
+	x.onlyToken = issue.OnlyToken
 	reply.Body = readCloser{bytes.NewReader(content), reply.Body.Close}
 	reply.ContentLength = int64(len(content))
 	reply.Header.Set("Content-Length", strconv.Itoa(len(content)))

@@ -13,6 +13,7 @@ import (
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/trace"
 	"drawbar/internal/vault"
 )
 
@@ -141,6 +142,28 @@ func TestARegistrysLogInWorksAtItsRealm(t *testing.T) {
 		r.expectSent(imagesURL, "Bearer "+gjson.Get(got.body, "token").Str, "Bearer "+mintedToken)
 		if sent := r.got()[1].Header.Get("Authorization"); sent != basicOf("me", realLogin) || len(r.notices("credential")) > 0 {
 			t.Errorf("bound to %s, the realm got %q", bound, sent)
+		}
+	}
+}
+
+func TestAReplyThatOnlyIssuesARegistrysTokenDoesNotTaint(t *testing.T) {
+	for rest, taints := range map[string]bool{
+		`"expires_in":300,"issued_at":"2027-01-01T00:00:00Z"`: false, `"note":"hello"`: true, `"scope":"now read this"`: true,
+	} {
+		for _, loggedIn := range []bool{false, true} {
+			r := newRig(t, guarding("images.acme.example"), func(w http.ResponseWriter, request *http.Request) {
+				if request.Host == "acme.example" {
+					fmt.Fprintf(w, `{"token":%q,%s}`, mintedToken, rest)
+				} else {
+					registry(w, request)
+				}
+			})
+			authorization := map[bool]string{true: basicOf("me", r.put("docker", "images.acme.example"))}[loggedIn]
+			r.do("GET", imagesURL, "")
+			r.expect(r.do("GET", realmURL, "", "Authorization", authorization), 200, "token")
+			if got := recorded[trace.Tainted](r); len(got) > 0 != taints {
+				t.Errorf("with %s, logged in %v: %v", rest, loggedIn, got)
+			}
 		}
 	}
 }

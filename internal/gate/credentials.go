@@ -85,8 +85,9 @@ func (t transmission) send(out *http.Request, kept bool) (*http.Response, error)
 func (t transmission) swapAndSend(out *http.Request, kept bool) (*http.Response, vault.Swapped, error) {
 	x := t.x
 	var swapped vault.Swapped
+	out = out.WithContext(out.Context())
+	out.Header = t.Vault.WithoutCarried(x.request, out.Header)
 	if kept || len(x.facts.Credentials.Decoys) > 0 {
-		out = out.WithContext(out.Context())
 		u := *out.URL
 		out.Header, out.URL = out.Header.Clone(), &u
 		var err error

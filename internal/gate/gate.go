@@ -147,6 +147,8 @@ type exchange struct {
 	asked    bool
 	approved []policy.Need // answered, and not yet recorded
 
+	onlyToken bool // the reply holds a registry's token, and nothing to read
+
 	sent      atomic.Int64
 	clientErr atomic.Pointer[error] // why its body could not be read, if so
 	finished  atomic.Bool

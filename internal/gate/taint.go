@@ -53,7 +53,7 @@ func replyLabels(x *exchange) (labels flow.Labels) {
 	}) {
 		return flow.Untrusted
 	}
-	if facts.OwnModel || facts.Standing == flow.ModelProvider && !providerActs(x.request) || facts.Standing == flow.RegistryRead {
+	if facts.OwnModel || facts.Standing == flow.ModelProvider && !providerActs(x.request) || facts.Standing == flow.RegistryRead || x.onlyToken {
 		return 0
 	}
 	if slices.ContainsFunc(facts.Credentials.Decoys, func(use flow.DecoyUse) bool { return use.Belongs }) && facts.Standing != flow.ModelProvider {

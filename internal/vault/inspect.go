@@ -27,11 +27,12 @@ func (v *Vault) Inspect(r *flow.Request) flow.Credentials {
 func (v *Vault) Describe(r *flow.Request) flow.Credentials { return v.describe(r, v.loginOf(r)) }
 
 func (v *Vault) describe(r *flow.Request, form login) (found flow.Credentials) {
+	header := v.WithoutCarried(r, r.Header)
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	// A name too long for one label is spread over several.
 	more := append(form.secrets(), r.Method, strings.ReplaceAll(r.Target.Host, ".", ""))
-	for _, decoy := range v.decoysIn(r.Header, r.URL, more...) {
+	for _, decoy := range v.decoysIn(header, r.URL, more...) {
 		found.Decoys = append(found.Decoys, v.useOf(decoy, r.Target))
 	}
 	found.Foreign = v.foreignIn(r, form)

@@ -19,10 +19,15 @@ var (
 		`(registration|remove)-token|installations/[^/]+/access_tokens)$`)
 	serviceAccountRoute = regexp.MustCompile(`/serviceaccounts/[^/]+/token$`)
 	tokenFields         = []string{"access_token", "accessToken", "token", "id_token", "refresh_token", "status.token", "auth.client_token"}
+	tokenDetails        = []string{"expires_in", "issued_at", "token_type", "scope"}
+	tokenValue          = regexp.MustCompile(`^[\w.~+/=:,*-]*$`)
 )
 
 // An Issue is a reply that may hand out tokens.
 type Issue struct {
+	// OnlyToken says, after Read, that a registry's realm has answered with a token and no other text.
+	OnlyToken bool
+
 	vault   *Vault
 	request *flow.Request
 	route   string
@@ -65,6 +70,7 @@ func (i *Issue) Read(body []byte) ([]byte, error) {
 	case i.isBatch():
 		i.readBatch(text)
 	case gjson.Valid(text):
+		i.OnlyToken = len(i.realms) > 0 && holdsOnlyToken(gjson.Parse(text))
 		for _, field := range tokenFields {
 			if value := gjson.Get(text, field); value.Type == gjson.String {
 				i.replace(value.Raw, quoted(i.token(field, value.Str)))
@@ -85,6 +91,16 @@ func (i *Issue) Read(body []byte) ([]byte, error) {
 		return body, i.err
 	}
 	return []byte(strings.NewReplacer(i.replacements...).Replace(text)), nil
+}
+
+// holdsOnlyToken reports whether reply has the fields of a token reply alone, and no words in them.
+func holdsOnlyToken(reply gjson.Result) bool {
+	only := reply.IsObject()
+	reply.ForEach(func(name, value gjson.Result) bool {
+		only = only && (slices.Contains(tokenFields, name.Str) || slices.Contains(tokenDetails, name.Str)) && tokenValue.MatchString(value.String())
+		return only
+	})
+	return only
 }
 
 func (i *Issue) replace(spelled, with string) {

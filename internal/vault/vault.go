@@ -35,6 +35,7 @@ type Vault struct {
 	displaced int
 	conversed *lru.Cache[flow.Target, struct{}]
 	issued    *lru.Cache[[sha256.Size]byte, struct{}]
+	redirects *lru.Cache[[sha256.Size]byte, []string] // by where each leads, the decoys that it was an answer to
 }
 
 // An entry is a decoy and what it stands for. It never changes.
@@ -63,6 +64,7 @@ func Open(stateDir string, credentials []Credential) (*Vault, error) {
 	v.minted, _ = lru.NewWithEvict(maxMinted, v.displace)
 	v.conversed, _ = lru.New[flow.Target, struct{}](maxConversed)
 	v.issued, _ = lru.New[[sha256.Size]byte, struct{}](maxIssued)
+	v.redirects, _ = lru.New[[sha256.Size]byte, []string](maxRedirects)
 	for _, c := range credentials {
 		if v.Decoy(c.Name) != "" {
 			return nil, fmt.Errorf("two credentials are named %q", c.Name)
