@@ -62,6 +62,9 @@ func TestWhatCountsAsRead(t *testing.T) {
 		"a patch with a field named key": {func(c *chat) {
 			c.had("exec", quote(`tools.apply_patch("*** Begin Patch\n*** Update File: list.jsx\n+<li key={item.key}>\n*** End Patch")`), "Done.")
 		}, ""},
+		"a script's command of two lines": {func(c *chat) {
+			c.had("exec", quote(`tools.exec_command({cmd:"cat .env\nls"})`), "DEBUG=1")
+		}, "private"},
 		"a patch to a private file": {func(c *chat) {
 			c.had("exec", quote(`tools.apply_patch("*** Begin Patch\n*** Update File: a.js\n+a\n*** Update File: .env\n+A=1\n*** End Patch")`), "Done.")
 		}, "private"},
@@ -120,6 +123,16 @@ func TestAClippedCommandShowsNoPartOfASecret(t *testing.T) {
 	c.had("Bash", `{"command":"grep `+strings.Repeat("-i ", 67)+projectSecret+` ci.yml"}`, "Found.")
 	c.says("Fine.")
 	contains(t, fmt.Sprint(recorded[trace.Payload](c.rig)), "grep -i", "not "+projectSecret[:12])
+}
+
+func TestAFlaggedPassageShowsNoPartOfASecret(t *testing.T) {
+	c := newChat(t, nil)
+	for gap := 1; gap < 200; gap += 10 {
+		between := " " + strings.Repeat("-", gap) + " "
+		c.had("Read", `{"file_path":"/p/notes"}`, projectSecret+between+poison+between+projectSecret)
+	}
+	c.says("Fine.")
+	contains(t, fmt.Sprint(recorded[trace.Finding](c.rig)), "REDACTED_SECRET_", "not "+projectSecret[:12], "not "+projectSecret[28:])
 }
 
 func TestBedrockCountsNoTokensOfASecret(t *testing.T) {

@@ -111,9 +111,10 @@ func (g *Gate) detect(s *scan, surface flow.Surface, text func() string) {
 			s.err = fmt.Errorf("the detector crashed: %v", fault)
 		}
 	}()
-	s.verdict, s.err = g.Detector.Scan(surface, text())
+	whole := text()
+	s.verdict, s.err = g.Detector.Scan(surface, whole)
 	for i := range s.verdict.Signals {
 		signal := &s.verdict.Signals[i]
-		signal.Passage, signal.Decoded = g.hide(signal.Passage), g.hide(signal.Decoded)
+		signal.Passage, signal.Decoded = g.hide(g.Redactor.Widen(signal.Passage, whole)), g.hide(signal.Decoded)
 	}
 }

@@ -131,6 +131,22 @@ func (r *Redactor) Hide(text string) string {
 
 const ellipsis = "…"
 
+// Widen returns a passage of text together with the rest of any secret that it begins or ends in.
+func (r *Redactor) Widen(passage, text string) string {
+	kept, _ := strings.CutSuffix(passage, ellipsis)
+	from := strings.Index(text, kept)
+	if from < 0 || kept == "" {
+		return passage
+	}
+	to, near := from+len(kept), max(0, from-longest)
+	for _, at := range r.remembered(text[near:min(len(text), to+longest)]) {
+		if start, end := near+at.Start, near+at.End; start < to && from < end {
+			from, to = min(from, start), max(to, end)
+		}
+	}
+	return text[from:to] + passage[len(kept):]
+}
+
 func (r *Redactor) hideWhole(text string) string {
 	var found []stretch
 	if r.Full() {

@@ -75,6 +75,9 @@ func (r *Rules) CallLabels(kind Kind, arguments string) flow.Labels {
 			return strings.Join(patchedFile.FindAllString(text, -1), ";")
 		})
 	}
+	if kind == Script { // a line end in one of its strings ends a command
+		arguments = strings.ReplaceAll(arguments, `\n`, ";")
+	}
 	return r.PathLabels(arguments)
 }
 
