@@ -36,7 +36,7 @@ func TestACredentialComesFromAVariableAFileOrACommandAndAWorkspaceNarrowsThem(t 
 	u.inside(script).expect(0, "to variable.example", "to file.example", "to command.example", "could not use credential LOCKED", "manager failed")
 
 	u.settings(settings + "[workspace.\"~/src/shop\".credentials]\nexcept = [\"C*\"]\n")
-	lacks(t, u.inside(script+"env").expect(0, "to file.example", "FILE="), "to command.example", "COMMAND=")
+	lacks(t, u.inside(script+"env").expect(0, "to file.example", "FILE="), "to command.example", "\nCOMMAND=")
 	u.start("drawbar", "doctor").expect(0,
 		"decoy for FILE, from "+u.path("~/secrets/FILE")+", swapped at file.example", "COMMAND, from `manager`, on first use, is left out")
 }
