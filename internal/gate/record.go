@@ -72,9 +72,10 @@ func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 		}
 		event := x.decision(trace.Deny, reason.Cause, reason.Code)
 		event.Message, event.Hint, event.Source = g.hide(reason.Message), reason.Hint, reason.Span.Source
-		if reason.Cause == policy.Guardrail {
+		switch reason.Cause {
+		case policy.Guardrail:
 			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
-		} else if reason.Cause == policy.Tool || reason.Cause == policy.Flow {
+		case policy.Tool, policy.Flow:
 			event.Operation = reason.Subject
 		}
 		g.Recorder.Record(x.id, event)
