@@ -37,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("output", type=Path, help="the model folder to write")
     add("--examples", type=Path, default=HERE.parent / "examples", help="a folder of examples")
     add("--hold-out", nargs="+", default=HELD_OUT, metavar="SOURCE", help="validate on these")
-    add("--steps", type=int, default=3000, help="batches to train on (default: %(default)s)")
+    add("--steps", type=int, default=2400, help="batches to train on (default: %(default)s)")
     add("--seed", type=int, default=1)
     add("--fp32", action="store_true", help="faster on a CPU without bfloat16 instructions")
     add("--checkpoints", type=Path, default=HERE.parent / "checkpoints", help="where to keep them")
