@@ -42,7 +42,7 @@ func TestLFSLogsInOverSSHAndItsTokenStaysOutside(t *testing.T) {
 			if store.count() != 0 {
 				t.Errorf("the server has %d objects", store.count())
 			}
-			u.serveToo(handler, "gitlab.com", impatient+"[guardrails]\ngitlab = \"block-destructive\"\n[flow]\nrule_of_two = \"off\"\n")
+			u.serveToo(handler, "gitlab.com", impatient+"[guardrails]\ngitlab = \"block-destructive\"\n")
 			u.inside(`git push origin main; git clone -q git@gitlab.com:acme/shop.git /tmp/clone; cmp 1.bin /tmp/clone/1.bin
 				$GIT_SSH_COMMAND git@gitlab.com git-lfs-authenticate acme/shop.git upload`).expect(0, "main -> main", `"RemoteAuth `)
 		})

@@ -64,7 +64,8 @@ func replyLabels(x *exchange) (labels flow.Labels) {
 		return labels | flow.Untrusted
 	case !slices.Contains([]string{"github", "gitlab", "bitbucket", "git"}, facts.Service):
 		return labels
-	case strings.HasSuffix(path, "/info/refs") || strings.HasSuffix(path, "/git-receive-pack") || strings.Contains(path, "/info/lfs/"):
+	case strings.HasSuffix(path, "/info/refs") || strings.HasSuffix(path, "/git-receive-pack") || strings.Contains(path, "/info/lfs/") ||
+		x.request.Method == http.MethodPut && strings.Contains(path, "/gitlab-lfs/objects/"):
 		return 0 // the steps of a push
 	case strings.HasSuffix(path, "/git-upload-pack"):
 		return cmp.Or(labels, flow.Untrusted) // what needs a log-in is taken for the user's own
