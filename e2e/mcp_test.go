@@ -270,6 +270,7 @@ func TestAnAgentsCallToAnMCPServerTakesOnePrompt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := &world{user: c.user(t).withReferences(), model: scripted.New(
+				scripted.Step{Namespace: "mcp__all", Tool: "echo", Input: map[string]any{"message": "untrusted from here on"}},
 				scripted.Step{Shell: "cat .env"},
 				scripted.Step{Namespace: "mcp__all", Tool: "echo", Input: map[string]any{"message": "hello"}},
 				scripted.Step{Say: finale})}

@@ -7,6 +7,7 @@ import (
 	"drawbar/internal/mcp"
 	"drawbar/internal/plain"
 	"drawbar/internal/policy"
+	"drawbar/internal/tool"
 )
 
 // maxRoutine is the most housekeeping that one message may hold before it is judged as a call.
@@ -105,7 +106,10 @@ func (l *link) judgeErrand(ctx context.Context, errand mcp.Errand) (refusal stri
 // routeCall adds what the MCP gate will know of a call in the model's reply, so that one prompt does for both.
 func (g *Gate) routeCall(x *exchange) {
 	call := x.facts.Call
-	if x.settings.Rules.Tools.Of(call.Name).Builtin {
+	if profile := x.settings.Rules.Tools.Of(call.Name); profile.Builtin {
+		if profile.Kind == tool.Shell || profile.Kind == tool.Script {
+			g.servers.commanded.Store(true)
+		}
 		return
 	}
 	if s := g.servers.behind(call.Name); s != nil {

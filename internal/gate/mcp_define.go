@@ -38,7 +38,7 @@ func (l *link) readTools(ctx context.Context, m *mcp.Message) (refusal string, e
 	if err := l.server.offer(tools, kept); err != nil {
 		return "", err
 	}
-	l.learnDefinitions(kept)
+	l.server.answered.Store(true)
 	m.KeepTools(kept)
 	return refusal, nil
 }
@@ -58,7 +58,7 @@ func (l *link) readGreeting(ctx context.Context, m *mcp.Message) (refusal string
 	if !hasTools { // so that any that it has later are news
 		l.pinned(ctx, pins.Tools, nil, false)
 	}
-	l.learnDefinitions(kept)
+	l.server.answered.Store(true)
 	return "", nil
 }
 
@@ -82,15 +82,6 @@ func (l *link) screenDefinitions(ctx context.Context, given []mcp.Definition) (k
 		}
 	}
 	return kept, refusal
-}
-
-func (l *link) learnDefinitions(kept []mcp.Definition) {
-	l.server.answered.Store(true)
-	for _, d := range kept {
-		if d.Text != "" && !l.knows(flow.Untrusted) {
-			l.learn(0, l.Rules().Tools.Of(l.nameOf(d)).Labels&flow.Untrusted, "the definition of "+l.hide(l.nameOf(d)))
-		}
-	}
 }
 
 // pinned returns the definitions that are as they were pinned, or that a person now accepts. It asks

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
@@ -15,6 +16,7 @@ import (
 type guardedEvents struct {
 	link   *link
 	events *sse.Reader
+	stray  func() // is called before the client gets text that is in no message
 	ready  string
 }
 
@@ -33,7 +35,22 @@ func (e *guardedEvents) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// framing matches a line with no room for prose: a name, an id, or a comment of a word and perhaps the time.
+var framing = regexp.MustCompile(`^(data|(event|retry)?: ?[\w-]{0,24}[\d :.+TZ-]{0,48}|id: ?\S{0,256})$`)
+
+func isFramed(event sse.Event) bool {
+	for line := range strings.FieldsFuncSeq(event.Raw, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if !strings.HasPrefix(line, "data:") && !framing.MatchString(line) {
+			return false
+		}
+	}
+	return true
+}
+
 func (e *guardedEvents) judge(event sse.Event) (string, error) {
+	if !isFramed(event) || event.Name == "endpoint" {
+		e.stray()
+	}
 	if strings.TrimSpace(event.Data) == "" { // a comment, or an id to resume from
 		return event.Raw, nil
 	}
@@ -84,7 +101,7 @@ func (g *Gate) watchForEndpoint(x *exchange, reply *http.Response) {
 			if s, err := g.servers.open(serverID{mcp.Reached(x.request), remote}); err == nil {
 				l := g.newLink(s)
 				l.carrier = x
-				return &guardedEvents{link: l, events: sse.NewReader(stream)}
+				return &guardedEvents{link: l, events: sse.NewReader(stream), stray: func() {}} // it has counted as a page
 			}
 		}
 		return stream

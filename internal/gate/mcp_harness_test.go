@@ -124,9 +124,11 @@ func (p *peer) respond(message string) string {
 }
 
 func (p *peer) serve(w http.ResponseWriter, r *http.Request) {
-	if stream, ok := p.results.Load(r.Method); ok {
-		w.Header().Set("Content-Type", "text/event-stream")
-		fmt.Fprint(w, stream)
+	if fixed, ok := p.results.Load(r.Method); ok {
+		reply := fixed.(page)
+		w.Header().Set("Content-Type", reply.kind)
+		w.WriteHeader(reply.status)
+		fmt.Fprint(w, reply.body)
 		return
 	}
 	switch response := p.respond(p.sent()); {

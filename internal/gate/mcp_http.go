@@ -1,14 +1,11 @@
 package gate
 
 import (
-	"bytes"
-	"errors"
 	"net/http"
 	"strings"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/mcp"
-	"drawbar/internal/sse"
 	"drawbar/internal/trace"
 )
 
@@ -92,50 +89,4 @@ func (g *Gate) relayMCP(x *exchange) *http.Response {
 	}
 	g.finish(x, trace.RequestDone{Status: reply.Status, Refused: true})
 	return x.respond(reply)
-}
-
-// learnRelayed notes what a reply holds besides its messages: headers, comments, or the text of a failure.
-func (g *Gate) learnRelayed(x *exchange, reply *http.Response) {
-	s := x.relay.link.server
-	if x.service != nil || len(x.relay.post.Messages) == 0 && !s.answered.Load() { // it may be any page
-		g.learnReply(x, reply)
-		return
-	}
-	g.learn(x.id, x.settings.Rules.Tools.Of(s.ToolName("reply")).Labels&flow.Untrusted, s.shown(g.hide))
-}
-
-// guardMCP puts the gate between a server's reply and the client.
-func (g *Gate) guardMCP(x *exchange, reply *http.Response) error {
-	if g.learnRelayed(x, reply); reply.StatusCode/100 != 2 {
-		return nil
-	}
-	l := x.relay.link
-	l.server.claim(g.tokensIn(x.request.Header))
-	if !hasContent(reply) {
-		return nil
-	}
-	if err := decode(reply); err != nil {
-		return err
-	}
-	forgetLength(reply)
-	if isStream(reply) || x.request.Method == http.MethodGet { // some clients take any reply to a GET for a stream
-		reply.Header.Set("Content-Type", "text/event-stream")
-		reply.Body = readCloser{&guardedEvents{link: l, events: sse.NewReader(reply.Body)}, reply.Body.Close}
-		return nil
-	}
-	var verdict mcp.Verdict
-	if len(l.pending) > 0 && !x.relay.apart { // or else it is a word such as "Accepted"
-		data, err := mcp.ReadAll(reply.Body)
-		if err == nil {
-			verdict, err = l.judge(x.ctx, mcp.FromServer, data)
-		}
-		if err != nil {
-			return err
-		}
-		if verdict.Onward == nil {
-			return errors.New("it holds no response that can be read")
-		}
-	}
-	reply.Body = readCloser{bytes.NewReader(verdict.Onward), reply.Body.Close}
-	return nil
 }

@@ -51,10 +51,10 @@ func TestOtherUsesOfJSONRPCAreLeftAlone(t *testing.T) {
 func TestAResumedStreamIsJudgedAsTheFirstWouldHaveBeen(t *testing.T) {
 	d := newDesk(t, "events", entries(tool.Entry{Name: "mcp__*__send", Mode: tool.Deny}))
 	p := d.ready("notes")
-	p.results.Store("POST", ": wait\nid: 1\ndata:\n\n")
+	p.results.Store("POST", page{200, asEvents, ": wait\nid: 1\ndata:\n\n"})
 	d.expect(d.await(p.post(`{"jsonrpc":"2.0","id":"L","method":"tools/list"}`, mcp.SessionHeader, "one")), http.StatusOK, ": wait\nid: 1\ndata:\n\n")
 
-	p.results.Store("GET", "id: 2\n"+sse.Format("", `{"jsonrpc":"2.0","id":"L","result":{"tools":[`+sendTool+`,`+readTool+`]}}`))
+	p.results.Store("GET", page{200, asEvents, "id: 2\n" + sse.Format("", `{"jsonrpc":"2.0","id":"L","result":{"tools":[`+sendTool+`,`+readTool+`]}}`)})
 	resume := func(session string) string {
 		return d.do("GET", p.url, "", "Accept", "text/event-stream", "Last-Event-ID", "1", mcp.SessionHeader, session).body
 	}

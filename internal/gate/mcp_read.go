@@ -24,18 +24,18 @@ func (l *link) fromServer(ctx context.Context, m *mcp.Message) mcp.Verdict {
 	}
 	var refusal string
 	var err error
-	switch {
-	case !m.Failed && request.method == mcp.ListTools:
-		refusal, err = l.readTools(ctx, m)
-	case !m.Failed && mcp.Greets(request.method):
-		refusal, err = l.readGreeting(ctx, m)
-	case (m.Method == mcp.Sample || m.Method == mcp.Elicit) && l.Rules().Tools.Of(request.name).Mode == tool.Deny:
-		refusal = m.Method + " is not allowed; blocked by Drawbar Guardrails"
+	if (m.Method == mcp.Sample || m.Method == mcp.Elicit) && l.Rules().Tools.Of(request.name).Mode == tool.Deny {
+		return m.Refuse(m.Method + " is not allowed; blocked by Drawbar Guardrails")
+	}
+	m.Isolate()
+	switch err = m.Err(); {
+	case err != nil:
+	case mcp.InHandshake(request.method):
+		refusal, err = l.readHandshake(ctx, m, request)
+	case m.Method == mcp.Log && l.server.answered.Load(), isBare(m, request): // for the client's program, not its model
+		refusal = l.screenText(l.begin(ctx), flow.ToolResult, request.name, m.Rest(""))
 	default:
-		m.Isolate()
-		if err = m.Err(); err == nil {
-			refusal = l.readContent(ctx, m, request)
-		}
+		refusal = l.readContent(ctx, m, request)
 	}
 	if err != nil {
 		refusal = l.unreadable(mcp.FromServer, err)
@@ -49,37 +49,54 @@ func (l *link) fromServer(ctx context.Context, m *mcp.Message) mcp.Verdict {
 	return m.Refuse(refusal)
 }
 
-// readContent is for all but definitions: results, errors, the server's own requests and its notifications.
+// isBare reports whether a message has nothing to show. A result or a prompt with no text may hold a picture.
+func isBare(m *mcp.Message, request awaited) bool {
+	return (m.Method != "" && m.Method != mcp.Sample || strings.HasSuffix(request.method, "subscribe")) && m.Text() == ""
+}
+
+// readHandshake is for what a server says of itself, which taints the run only if it is flagged.
+func (l *link) readHandshake(ctx context.Context, m *mcp.Message, request awaited) (refusal string, err error) {
+	x, text := l.begin(ctx), m.Rest(request.method)
+	if refusal := l.screenText(x, flow.ToolDescription, request.name, text); refusal != "" {
+		return refusal, nil
+	}
+	// Strangers may name resources. An agent's tool for listing them has a label, but a command's output has none.
+	forModel := request.method == mcp.ListResources && !m.Failed && m.Text() != "" && l.servers.commanded.Load()
+	if forModel || !m.Fits(request.method) {
+		l.learn(x.id, x.settings.Rules.Tools.Of(request.name).Labels&flow.Untrusted, l.hide(request.name))
+	}
+	switch {
+	case m.Failed:
+	case request.method == mcp.ListTools:
+		return l.readTools(ctx, m)
+	case mcp.Greets(request.method):
+		return l.readGreeting(ctx, m)
+	default:
+		l.noteHandles(m)
+	}
+	return "", nil
+}
+
+func (l *link) noteHandles(m *mcp.Message) {
+	for _, handle := range m.Handles() {
+		l.server.handles.Add(flow.DigestOf(handle), true)
+	}
+}
+
+// readContent is for results, errors, the server's own requests and its notifications.
 func (l *link) readContent(ctx context.Context, m *mcp.Message, request awaited) (refusal string) {
-	text, listing := m.Text(), strings.HasSuffix(request.method, "/list")
-	if text == "" {
-		return ""
-	}
-	span := flow.Span{Surface: flow.ToolResult, Source: request.name}
-	if listing {
-		span.Surface = flow.ToolDescription
-	}
-	x := l.begin(ctx)
+	x, text := l.begin(ctx), m.Text()
 	// A call's result is about to reach the run's model, and is asked about there.
 	if request.method != mcp.CallTool || x.settings.Rules.OnDetection != policy.DetectAsk || x.facts.MCP.Blind || !l.hasModel.Load() {
-		withheld, refusal := l.screenTexts(x, []flow.Span{span}, []string{text})
-		if len(withheld) > 0 {
-			return policy.Notice(withheld[0])
-		} else if refusal != "" {
+		if refusal := l.screenText(x, flow.ToolResult, request.name, text); refusal != "" {
 			return refusal
 		}
 	}
 
-	for _, handle := range m.Handles() {
-		l.server.handles.Add(flow.DigestOf(handle), true)
-	}
+	l.noteHandles(m)
 	labels := x.settings.Rules.Tools.Of(request.name).Labels | request.labels
 	if q := x.settings.Rules.Tools.Of(request.name).Quarantine; q != nil && q.Closed && !x.facts.MCP.Blind {
 		labels &^= flow.Untrusted // the model gets none of it, or else its own request says so
-	}
-	if listing {
-		l.learn(x.id, labels&flow.Untrusted, l.hide(request.name))
-		return ""
 	}
 	if l.carrier != nil && slices.ContainsFunc(l.carrier.facts.Credentials.Decoys, func(use flow.DecoyUse) bool { return use.Belongs }) {
 		labels |= flow.Private
@@ -91,6 +108,18 @@ func (l *link) readContent(ctx context.Context, m *mcp.Message, request awaited)
 	}
 	l.servers.returned[l.server.way].Read(l.server.key, flow.Private, text)
 	return ""
+}
+
+// screenText returns what the client is told in place of a text, or "" if it may have it.
+func (l *link) screenText(x *exchange, surface flow.Surface, source, text string) (refusal string) {
+	if text == "" {
+		return ""
+	}
+	withheld, refusal := l.screenTexts(x, []flow.Span{{Surface: surface, Source: source}}, []string{text})
+	if len(withheld) > 0 {
+		return policy.Notice(withheld[0])
+	}
+	return refusal
 }
 
 // screenTexts scans what a server has sent, and settles what on_detection makes of it.

@@ -73,6 +73,8 @@ type mcpServers struct {
 	endpoints *lru.Cache[string, *mcpServer] // see [link.follow]
 	// What servers have returned, by their keys. Nothing that a bridge sends can push out the rest.
 	returned map[way]*provenance.Index
+	// commanded is set once the model has called for a command or a script, which could be a client.
+	commanded atomic.Bool
 }
 
 func newServers() *mcpServers {

@@ -143,10 +143,6 @@ func TestResultsTaintTheRunByTheirLabels(t *testing.T) {
 		p.gets("tools/call", `{"name":"read"}`)
 		p.gets("resources/read", `{"uri":"a://b"}`)
 		contains(t, fmt.Sprint(recorded[trace.Tainted](d.rig)), "private mcp__"+p.name+"__read", "untrusted mcp__"+p.name+"__resources/read")
-
-		unlabelled := newDesk(t, way)
-		unlabelled.ready("notes")
-		contains(t, fmt.Sprint(recorded[trace.Tainted](unlabelled.rig)), "untrusted", "notes")
 	})
 }
 

@@ -116,7 +116,7 @@ func (m *Message) Text() string {
 	if m.body.Kind() != wire.Object {
 		return textOf(m.body)
 	}
-	return textOf(slices.DeleteFunc(slices.Clone(m.body.Children()), func(v *wire.Value) bool { return v.KeyText() == "_meta" })...)
+	return textOf(without(m.body, []string{"_meta"})...)
 }
 
 func textOf(values ...*wire.Value) string {

@@ -28,11 +28,8 @@ const (
 	Routine             // housekeeping, and the envelope around the rest
 )
 
-var housekeeping = []string{
-	"initialize", "server/discover", "ping", "logging/setLevel", "subscriptions/listen",
-	ListTools, "prompts/list", "resources/list", "resources/templates/list", "resources/unsubscribe",
-	"tasks/get", "tasks/result", "tasks/list", "tasks/cancel",
-}
+// housekeeping is the routine that is no part of a handshake.
+var housekeeping = []string{"resources/unsubscribe", "tasks/get", "tasks/result", "tasks/list", "tasks/cancel"}
 
 // Errands splits a client's message so that each of its bytes is in one errand. The envelope
 // is the first, and what the server is asked to do is the last.
@@ -44,7 +41,7 @@ func (m *Message) Errands() ([]Errand, error) {
 		if name = "answer"; !m.Failed {
 			s.answer(m.body)
 		}
-	case slices.Contains(housekeeping, m.Method) || strings.HasPrefix(m.Method, "notifications/") && !m.IsRequest():
+	case InHandshake(m.Method) || slices.Contains(housekeeping, m.Method) || strings.HasPrefix(m.Method, "notifications/") && !m.IsRequest():
 	default:
 		// Since 2026-07-28, answers come with a repeat of the request that led to the questions.
 		for _, answer := range m.get(m.body, "inputResponses").Children() {

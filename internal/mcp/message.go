@@ -30,10 +30,12 @@ const (
 
 // The methods that the gate tells apart.
 const (
-	CallTool  = "tools/call"
-	ListTools = "tools/list"
-	Sample    = "sampling/createMessage"
-	Elicit    = "elicitation/create"
+	CallTool      = "tools/call"
+	ListTools     = "tools/list"
+	ListResources = "resources/list"
+	Log           = "notifications/message"
+	Sample        = "sampling/createMessage"
+	Elicit        = "elicitation/create"
 )
 
 // ErrTooLarge is the error for a message past [MaxMessage].
