@@ -69,6 +69,10 @@ func (k *keeper) readAsk(r *flow.Request) ask {
 		a.barred = "the " + k.name + " may not be used to make another credential"
 	case hasCode && slices.Contains(fields["client_id"], k.client):
 		a.kind = loggingIn
+		// With no project there is no sandbox, and no telling whose file the client saves to.
+		if k.host.Project == "" {
+			a.kind, a.barred = unrelated, "the client could save its decoys over the real "+k.name+", so log in on the host without the proxy"
+		}
 	case hasCode && !k.sharedIssuer:
 		a.barred = "this kind of log-in would leave a real token in the sandbox"
 	}

@@ -144,6 +144,16 @@ func TestALogInIsSavedOnlyForTheRequestThatWasAskedAbout(t *testing.T) {
 	})
 }
 
+func TestAClientWithNoSandboxIsNotGivenDecoysToSaveOverTheRealLogIn(t *testing.T) {
+	eachAgent(t, func(w *world) {
+		w.host.Project = ""
+		r := w.logIn(0, time.Hour).start()
+		found := r.vault.Inspect(r.toIssuer(w.tokenPath, "grant_type=authorization_code&code=c&client_id="+w.client))
+		w.has(found.Barred, w.name, "without the proxy")
+		r.wantTurn(0)
+	})
+}
+
 func TestALogInThatIsNoSubscriptionIsNotOffered(t *testing.T) {
 	w := newWorld(t, claude())
 	w.during = func(reply http.ResponseWriter) {

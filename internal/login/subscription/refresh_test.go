@@ -75,6 +75,13 @@ func TestALockThatAKilledProcessLeftIsTakenOver(t *testing.T) {
 	w.start().wantTurn(1)
 }
 
+func TestALockFileThatCannotBeOpenedCostsNoLogIn(t *testing.T) {
+	w := newWorld(t, codex()).logIn(0, -time.Hour)
+	w.must(os.Mkdir(w.path+".lock", 0o700))
+	w.start().wantTurn(1)
+	w.has(w.saved(), madeUp("refresh", 1))
+}
+
 func TestWhatTheUserDoesDuringARefreshStands(t *testing.T) {
 	eachAgent(t, func(w *world) {
 		w.during = func(http.ResponseWriter) { w.logIn(7, time.Hour) }

@@ -83,11 +83,10 @@ func (d *draft) save(issued *grant, spent string) (tokens, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), staleAfter+touchEvery)
 	defer cancel()
 	_, write := d.locks(d.path)
-	release, err := acquire(ctx, write)
-	if err != nil {
-		return tokens{}, fmt.Errorf("save it: %w", err)
+	// What was issued exists nowhere else, so a lock that cannot be had does not stop the write.
+	if release, err := acquire(ctx, write); err == nil {
+		defer release()
 	}
-	defer release()
 
 	doc, held, err := d.read()
 	if err != nil || spent != "" && held.refresh != spent { // the user has logged out, or in anew
