@@ -15,7 +15,7 @@ func (g *Gate) inspect(x *exchange) {
 	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.hide(r.Line())}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
-	g.inspectAs(x, candidates)
+	g.inspectAs(x, x.via().narrow(candidates, g.Services))
 	for i, op := range x.facts.Operations {
 		x.facts.Operations[i] = g.masked(op)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/upstream"
@@ -17,6 +18,9 @@ type Via struct {
 	Credential string
 	// Known says that the user's own settings name the target, so that it is no new host.
 	Known bool
+	// Services, if set, names the only ones that can class what Send carries.
+	// The first stands in for any other that the target has.
+	Services []string
 	// Send owes what [Upstream] does, and connects only through network.
 	Send func(r *http.Request, network Network, reach upstream.Reach) (*http.Response, error)
 }
@@ -35,6 +39,20 @@ func (v Via) Context(ctx context.Context) context.Context { return context.WithV
 func (x *exchange) via() Via {
 	via, _ := x.ctx.Value(viaKey{}).(Via)
 	return via
+}
+
+// narrow keeps a service that shares the host, such as a database, from classing a protocol that it does not know.
+func (v Via) narrow(candidates, all []flow.Service) []flow.Service {
+	if len(v.Services) == 0 || len(candidates) == 0 {
+		return candidates
+	}
+	only := func(services []flow.Service, names []string) []flow.Service {
+		return slices.DeleteFunc(slices.Clone(services), func(s flow.Service) bool { return !slices.Contains(names, s.Name()) })
+	}
+	if able := only(candidates, v.Services); len(able) > 0 {
+		return able
+	}
+	return only(all, v.Services[:1])
 }
 
 func (x *exchange) noteViaCredential() {

@@ -121,6 +121,14 @@ func TestEachCommandOfASessionIsJudged(t *testing.T) {
 	}
 }
 
+func TestGitIsClassedAsGitOnAHostThatAnotherServiceShares(t *testing.T) {
+	r := newRig(t, greet+"head -c 24 >/dev/null; printf 0000; cat >/dev/null")
+	r.Rules().Endpoints = []policy.Endpoint{{Host: flow.HostPattern{Host: "own.example"}, Service: "clickhouse"}}
+	if output, err := r.fetch(t.Context(), "own.example", listRefs); output != greeting+"0000" || err != nil || len(r.asked) > 0 {
+		t.Errorf("got %q, %v, after %q", output, err, r.asked)
+	}
+}
+
 func TestABrokenAnswerCannotPassForAWholeOne(t *testing.T) {
 	for session, want := range map[string]string{
 		greet + "head -c 24 >/dev/null; printf 0008ab; printf 'lost\\033[2J' >&2; exit 255": `ssh failed: lost<U+001B>[2J`,

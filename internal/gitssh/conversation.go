@@ -56,7 +56,7 @@ func (c *conversation) run(ctx context.Context) error {
 // begin asks for the refs, which is when the network rules apply and ssh logs in.
 func (c *conversation) begin(ctx context.Context) (*http.Response, error) {
 	c.target = judgedAs(c.carrier.address, c.Rules())
-	c.via = gate.Via{Credential: Credential, Known: slices.Contains(c.Remotes, c.call.Server), Send: c.carrier.send}
+	c.via = gate.Via{Credential: Credential, Known: slices.Contains(c.Remotes, c.call.Server), Services: forgeServices, Send: c.carrier.send}
 	// The names leave too, so the gate must be able to search them.
 	c.header = http.Header{"Ssh-Destination": {strings.Join(c.call.destination(), " ")}}
 	fallback, canFallBack := c.Fallbacks[c.target]

@@ -25,7 +25,7 @@ var publicForges = map[string]string{
 	"bitbucket.org:22": "bitbucket.org", "altssh.bitbucket.org:443": "bitbucket.org",
 }
 
-var forgeServices = []string{"github", "gitlab", "bitbucket", "git"}
+var forgeServices = []string{"git", "github", "gitlab", "bitbucket"}
 
 // judgedAs returns the target that the gate sees for an SSH server. That of a forge
 // is its web address, so that one mode and one grant hold for both ways to it.
