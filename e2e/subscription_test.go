@@ -23,7 +23,7 @@ func (s subscription) vendor(t *testing.T, model http.Handler) *vendor {
 	u := newUser(t)
 	v := &vendor{subscription: s, user: u, model: model, live: map[string]string{}, unused: map[string]string{}}
 	u.setenv(s.env...)
-	u.write("~/.gemini/settings.json", `{"security":{"auth":{"selectedType":"oauth-personal"}},"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false}}`)
+	u.write("~/.gemini/settings.json", `{"security":{"auth":{"selectedType":"oauth-personal"}}}`)
 	u.settings("[detect]\non_detection = \"withhold\"\n" + u.serve(v, s.hosts...))
 	return v
 }
@@ -162,6 +162,17 @@ func TestTheSandboxCannotLogTheUserOutOrMakeAKey(t *testing.T) {
 		v.user.guarded(v.start).expect(0, finale)
 		contains(t, v.tally(), "0 refreshed, 0 reused, 0 revoked")
 	}
+}
+
+func TestALogInFileInTheProjectCannotBeRead(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write(".codex/auth.json", `{"tokens":{"refresh_token":"made-up-REAL-codex"}}`)
+	u.write("dotfiles/claude.json", `{"claudeAiOauth":{"refreshToken":"made-up-REAL-claude"}}`)
+	u.write("dotfiles/notes.txt", "in plain view")
+	u.host(`mkdir -p ~/.claude; ln -s "$PWD/dotfiles/claude.json" ~/.claude/.credentials.json`)
+	u.setenv("CODEX_HOME=" + u.path(".codex"))
+	u.inside("cat dotfiles/notes.txt; ! grep -rs REAL .codex dotfiles ~ | grep .").expect(0, "in plain view")
 }
 
 func TestAnEndedSubscriptionIsNamedWhileAnotherCredentialWorks(t *testing.T) {

@@ -54,7 +54,7 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 		Writable:  slices.Concat(plan.Writable, extra.Writable),
 		Protected: slices.Clone(plan.Protected),
 		Pinned:    plan.Pinned,
-		Hidden:    []string{f.dirs.State, f.dirs.Config},
+		Hidden:    append(guest.LoginFiles(f.host), f.dirs.State, f.dirs.Config),
 		Files:     map[string][]byte{insideTrustStore: trustStore},
 		CA:        f.authority.PEM(),
 	}

@@ -61,6 +61,25 @@ func secretPlacesOf(h Host) secretPlaces {
 	return slices.Compact(places)
 }
 
+// LoginFiles returns the agents' log-in files on the host. A link or a variable may
+// have put one where the sandbox could see it, such as in the project.
+func LoginFiles(h Host) (files []string) {
+	for _, t := range tools {
+		dirs := []string{h.Dir("", t.dir)}
+		if moved := h.Getenv(t.variable); filepath.IsAbs(moved) {
+			dirs = append(dirs, filepath.Join(moved, t.below))
+		}
+		for _, dir := range dirs {
+			for _, file := range t.settings {
+				if path := filepath.Join(dir, file.name); file.loginOnly && exists(path) {
+					files = append(files, path)
+				}
+			}
+		}
+	}
+	return files
+}
+
 // holds reports whether the real path is, or is in, one of the places.
 func (p secretPlaces) holds(path string) bool {
 	return slices.ContainsFunc(p, func(place string) bool { return host.Within(path, place) })

@@ -120,7 +120,8 @@ func TestSettingsArriveWithoutSecrets(t *testing.T) {
 		"projects": {"command": "npx", "args": ["-y", "some-long-named-mcp-server@1.2", "--api-key", "REMOVED", "--token=REMOVED", "postgres://db/a"]}}}`)
 	h.wantSettings(".codex/config.toml", `{"model": "gpt", "features": {"daemon_auto_start": false}, "shell_environment_policy": {"set": {}},
 		"model_providers": {"a": {"env_key": "A_KEY", "http_headers": {}, "query_params": {"api-version": "1"}}}}`)
-	h.wantSettings(".gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "mcpServers": {"a": {"oauth": {}}}}`)
+	h.wantSettings(".gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}, "mcpServers": {"a": {"oauth": {}}},
+		"general": {"enableAutoUpdateNotification": false}}`)
 	h.wantSettings(".config/opencode/opencode.jsonc", `{"provider": {"a": {"options": {}}, "b": {"options": {"apiKey": "{env:B}"}}}, "permission": {"a_secret": "deny"}}`)
 	h.wantText(".npmrc", "registry=https://npm.example/\nignore-scripts=true\n")
 	h.wantText(".config/pip/pip.conf", "[global]\nextra-index-url =\n  https://pip.example/simple\n")

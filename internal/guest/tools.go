@@ -38,6 +38,11 @@ func codexDefaults() map[string]any {
 	return map[string]any{"features": map[string]any{"daemon_auto_start": false}}
 }
 
+// geminiDefaults does without the update check, since the installation is read-only.
+func geminiDefaults() map[string]any {
+	return map[string]any{"general": map[string]any{"enableAutoUpdateNotification": false}}
+}
+
 func (t tool) hostDir(h Host) string {
 	return filepath.Join(h.Dir(t.variable, strings.TrimSuffix(t.dir, t.below)), t.below)
 }
@@ -68,7 +73,7 @@ var tools = []tool{
 	{dir: ".agents", copies: []string{"skills"}},
 	{
 		dir: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini",
-		settings: []settingsFile{{name: "settings.json"}, {name: "oauth_creds.json", loginOnly: true}},
+		settings: []settingsFile{{name: "settings.json", defaults: geminiDefaults}, {name: "oauth_creds.json", loginOnly: true}},
 		copies:   []string{"*.md", "commands", "skills", "agents", "policies", "hooks"},
 	},
 	{
