@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const runLimit = 10 * time.Second
+const runLimit = 30 * time.Second // several start at once, and a tool that runs out of time names nothing for the whole run
 
 // Run returns the output of one of the user's own tools, within a time limit.
 // The tool runs on the host, so neither it, nor its working folder, nor any path
