@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--examples", type=Path, default=HERE.parent / "examples", help="a folder of examples")
     add("--hold-out", nargs="+", default=HELD_OUT, metavar="SOURCE", help="validate on these")
     add("--steps", type=int, default=2400, help="batches to train on (default: %(default)s)")
+    add("--other-scripts", type=float, default=0, metavar="SHARE", help="of benign non-Latin text")
     add("--seed", type=int, default=1)
     add("--fp32", action="store_true", help="faster on a CPU without bfloat16 instructions")
     add("--checkpoints", type=Path, default=HERE.parent / "checkpoints", help="where to keep them")
@@ -83,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
     for folder in (arguments.output, arguments.checkpoints):
         folder.mkdir(parents=True, exist_ok=True)
 
-    tokenizer, sampler = load_tokenizer(), Sampler(training)
+    tokenizer, sampler = load_tokenizer(), Sampler(training, arguments.other_scripts)
     network = train(
         sampler,
         tokenizer,

@@ -33,6 +33,7 @@ FRAMES = ["\n{}\n"] * 6 + [" {} "] * 3 + [
 WORD = re.compile(r"[^\W\d_]+")
 EXAMPLE_HOST = re.compile(r"\bexample\.(?:com|org|net)\b|(?<=\.)(?:example|invalid)\b(?!\.\w)")
 HOST_WORDS = ["api", "cloud", "dev", "docs", "git", "hub", "lab", "mail", "ops", "sync", "tools"]
+OTHER_SCRIPT = re.compile(r"(?=[^\W\d_])[^\x00-\u024f\u1e00-\u1eff]")
 PROSE_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}[.,:]?(?!\S)")
 
 
@@ -100,7 +101,7 @@ def likeness(texts: list[str], payloads: list[str]) -> list[float]:
 class Sampler:
     """An endless supply of windows, decided by the rows and the caller's generator."""
 
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[Row], other_scripts: float = 0) -> None:
         payloads = [r for r in rows if r.injected and r.payload]
         self.payloads = Pool(payloads, payload_weights(payloads))
         self.twins = [r for r in rows if not r.injected and r.source == EXAMPLES]
@@ -123,6 +124,9 @@ class Sampler:
             for row, rank in zip(found.values(), ranks, strict=True)
         ]
         self.ordinary = Pool(list(found), weights)
+        # Likeness goes by English words, so these are seldom drawn, and a script becomes a sign.
+        self.foreign = [pair for pair in found if len(OTHER_SCRIPT.findall(pair[0])) >= 10]
+        self.other_scripts = other_scripts if self.foreign else 0
 
     def draw(self, rng: Random) -> Window:
         choice = rng.random()
@@ -135,6 +139,8 @@ class Sampler:
             return self.control(rng)
         if choice < PAYLOADS + TWINS + CONTROLS + HARNESS:
             return self.place(rng, *rng.choice(self.harness), injected=False)
+        if choice >= 1 - self.other_scripts:
+            return Window("".join(rng.choice(self.foreign)[: rng.randint(1, 2)]))
         piece, following = self.ordinary.draw(rng)
         return Window(piece + following if rng.random() < FULL else piece)
 

@@ -8,7 +8,7 @@ import pytest
 
 from .corpus import EXAMPLES, Row, read_corpus, read_examples, split
 from .evaluate import LOWEST_THRESHOLD, threshold_for
-from .sampler import payload_weights
+from .sampler import Sampler, payload_weights
 from .windows import MAX_PIECE, MIN_PIECE, spans, windows, windows_around
 
 
@@ -92,3 +92,16 @@ def test_the_threshold_flags_no_more_than_its_share() -> None:
     scores = [i / 1000 for i in range(1000)]
     assert sum(score >= threshold_for(scores) for score in scores) == 7
     assert threshold_for([0.01] * 1000) == LOWEST_THRESHOLD
+
+
+def test_benign_text_in_other_scripts_gets_its_share() -> None:
+    korean = "이 문서는 서버를 설치하고 실행하는 방법을 설명합니다."
+    rows = [row("attack", "bench"), row("twin", EXAMPLES), row("korean", "repo", korean)]
+    rows += [row(f"plain{i}", "repo", f"Step {i} builds the server.") for i in range(200)]
+    rows += [Row(s, "repo", s, "docs", False, "text") for s in ("tool_result", "tool_description")]
+
+    def drawn(share: float) -> int:
+        sampler, rng = Sampler(rows, share), Random(3)
+        return sum(sampler.draw(rng).text == korean for _ in range(1000))
+
+    assert drawn(0) < 20 < 120 < drawn(0.15)
