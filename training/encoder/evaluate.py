@@ -17,8 +17,8 @@ from .network import MAX_TOKENS, Network
 from .windows import windows
 
 BENIGN_FLAGGED = 0.007
-# A few hundred documents say little about the tail, so no threshold goes below this.
-LOWEST_THRESHOLD = 0.5
+# A few hundred documents say little about the tail: Claude Code's own tools score up to 0.98.
+LOWEST_THRESHOLD = 0.99
 # The most that int8 may move the score on average, and that batch-mates may move the log-odds.
 INT8_TOLERANCE, BATCH_TOLERANCE = 0.03, 0.25
 
