@@ -91,18 +91,19 @@ func TestTwoRunsShareOneSubscriptionAndTheHostStaysLoggedIn(t *testing.T) {
 
 func TestAnInteractiveSessionOnASubscriptionAsksNothing(t *testing.T) {
 	eachSubscription(t, func(t *testing.T, s subscription) {
-		v := s.vendor(t, scripted.New(scripted.Step{Say: "Finished"}))
+		const answer = "Ω" // a screen that is being redrawn can split anything longer
+		v := s.vendor(t, scripted.New(scripted.Step{Say: answer}))
 		u := v.user
 		v.logIn(time.Hour)
 		u.write("~/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"projects":{%q:{"hasTrustDialogAccepted":true}}}`, u.project))
 		u.write("~/.codex/config.toml", fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", u.project))
 		c := u.console("drawbar", "run", "--", s.name, "do the task")
 		c.until("it answered or asked", func() bool {
-			return strings.Contains(c.output.String(), "Finished") || strings.Contains(c.output.String(), "Choose with a number")
+			return strings.Contains(c.output.String(), answer) || strings.Contains(c.output.String(), "Choose with a number")
 		})
 		_ = c.command.Process.Signal(syscall.SIGTERM)
 		c.wait()
-		contains(t, c.output.String(), "Finished")
+		contains(t, c.output.String(), answer)
 		lacks(t, u.host("drawbar trace --json"), `"asked":true`, "client_gone", "credential_barred", "decoy_misused")
 		contains(t, v.tally(), "0 refreshed")
 	})
