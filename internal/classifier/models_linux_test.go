@@ -7,8 +7,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
+
+func TestRealWorkerYieldsTheProcessor(t *testing.T) {
+	inverted, err := syscall.Getpriority(syscall.PRIO_PROCESS, openReal(t, realOptions(t)).WorkerPID())
+	if got := 20 - inverted; err != nil || got < niceness {
+		t.Errorf("its niceness is %d: %v", got, err)
+	}
+}
 
 // The worker's own tests show that its filter refuses sockets.
 func TestRealWorkerHasNoSocketAndEveryThreadIsFiltered(t *testing.T) {
