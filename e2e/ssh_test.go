@@ -178,7 +178,7 @@ func TestAHeldPushOverSSHEndsWithItsGitAndOutlastsItsSession(t *testing.T) {
 	asked := p.prompt()
 	lacks(t, u.pushed(), "second")
 	u.host(`kill "$(cat ~/sshd/pid)"`)
-	p.until("the server had hung up", func() bool { return u.idle() && strings.Contains(u.sshd.output.String(), "Disconnected from user") })
+	p.until("the server had hung up", func() bool { return u.host("ss -Htn state established dport = :"+u.port) == "" })
 	u.host("drawbar approvals allow " + asked.ID)
 	p.expect(0, "main -> main")
 	contains(t, u.pushed(), "second")
