@@ -8,7 +8,6 @@ package gate
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,70 +17,14 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/mcp"
 	"drawbar/internal/policy"
 	"drawbar/internal/provenance"
-	"drawbar/internal/redact"
-	"drawbar/internal/trace"
-	"drawbar/internal/upstream"
 	"drawbar/internal/vault"
 )
 
 const maxModels = 64
-
-// Settings is the part of a gate that can be replaced while it runs.
-type Settings struct {
-	Rules          *policy.Rules
-	Surfaces       []flow.Surface // those that are scanned
-	ConsentTimeout time.Duration
-	Upstream       Upstream
-	Redact         bool
-	DefuseOutput   bool
-	Quarantine     Quarantine
-}
-
-// Options is everything else that a gate works with.
-type Options struct {
-	SpoolDir string
-
-	Services []flow.Service
-	Models   flow.ModelReader
-	Replies  flow.ReplyOpener
-	Detector flow.Detector
-	Redactor *redact.Redactor
-	Marks    Marks
-	Pins     Pins
-	// Trusted is asked again about flagged text on each turn, so that a person can free a stuck conversation.
-	Trusted func(text string) bool
-	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
-	Standing func(*flow.Request) flow.Standing
-	Registry func(context.Context, *flow.Request) bool
-
-	Consent  Consent
-	Recorder Recorder
-	Vault    *vault.Vault
-	// SaveHost adds a host to the settings file.
-	SaveHost func(flow.HostPattern) error
-	Now      func() time.Time
-}
-
-// Consent asks a person. It returns [flow.NoAnswer] only once ctx is done.
-type Consent interface {
-	Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) (promptID string, answer flow.Answer)
-}
-
-// A Recorder keeps a run's events. RecordNow returns once they are on disk.
-type Recorder interface {
-	Record(request uint64, payload trace.Payload)
-	RecordNow(request uint64, payload trace.Payload) error
-}
-
-// Upstream sends a request to its server, as [upstream.Client] does.
-type Upstream interface {
-	Send(r *http.Request, target flow.Target, reach upstream.Reach) (*http.Response, error)
-}
 
 // A Gate guards one run. It is safe for concurrent use.
 type Gate struct {
@@ -126,34 +69,6 @@ func (g *Gate) Apply(settings Settings) {
 // Rules returns the current rules.
 func (g *Gate) Rules() *policy.Rules { return g.settings.Load().Rules }
 
-// An exchange is one request on its way through the gate.
-type exchange struct {
-	id       uint64
-	began    time.Time
-	ctx      context.Context // done when the client has gone
-	http     *http.Request
-	request  *flow.Request
-	spool    *body.Spool // nil for a tool call in a reply
-	settings *Settings   // under which it was inspected; decisions take the current rules
-
-	service  flow.Service // nil if there is none
-	turn     flow.Turn    // nil unless the request is to a model
-	relay    *relay       // nil unless the request is to an MCP server
-	edits    flow.Edits
-	reply    *guardedReply
-	facts    flow.Facts
-	once     policy.Once
-	answer   flow.Answer // the last that a person gave
-	asked    bool
-	approved []policy.Need // answered, and not yet recorded
-
-	onlyToken bool // the reply holds a registry's token, and nothing to read
-
-	sent      atomic.Int64
-	clientErr atomic.Pointer[error] // why its body could not be read, if so
-	finished  atomic.Bool
-}
-
 // RoundTrip returns the server's reply or our refusal. The URL's scheme and host are
 // the target; the transport has checked that whatever else names a host agrees.
 func (g *Gate) RoundTrip(r *http.Request) (reply *http.Response, err error) {
@@ -184,20 +99,6 @@ func (g *Gate) Explain(r *http.Request) (flow.Facts, policy.Decision, error) {
 		x.facts.Findings = g.scanNow(x)
 	}
 	return x.facts, g.decide(&x.facts, &x.once), nil
-}
-
-func (g *Gate) begin(r *http.Request) (*exchange, error) {
-	target, err := flow.TargetOf(r.URL)
-	if err != nil {
-		return nil, err
-	}
-	spool := body.NewSpool(r.Body, r.ContentLength, r.Header, g.SpoolDir)
-	x := &exchange{
-		id: g.requests.Add(1), began: g.Now(), ctx: r.Context(), http: r, spool: spool, settings: g.settings.Load(),
-		request: &flow.Request{Method: r.Method, Target: target, URL: r.URL, Header: r.Header, Length: r.ContentLength, Body: spool},
-	}
-	binary.BigEndian.PutUint64(x.facts.Content[:], x.id) // like no other, until it is identified
-	return x, nil
 }
 
 func (g *Gate) pass(x *exchange) *http.Response {
@@ -251,17 +152,6 @@ func (g *Gate) study(x *exchange) {
 		}
 	}
 	g.probe(x)
-}
-
-// learnAddress reports whether err has shown, for the first time, that the target
-// is not public. That is a new fact, on which policy decides again.
-func (x *exchange) learnAddress(err error) bool {
-	private, ok := errors.AsType[*upstream.PrivateAddressError](err)
-	if !ok || x.facts.Address.IsValid() {
-		return false
-	}
-	x.facts.Address = private.Address
-	return true
 }
 
 // AwaitScans returns once the scans that run behind their requests have ended, or ctx has.

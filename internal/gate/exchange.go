@@ -1,0 +1,68 @@
+package gate
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"drawbar/internal/body"
+	"drawbar/internal/flow"
+	"drawbar/internal/policy"
+	"drawbar/internal/upstream"
+)
+
+// An exchange is one request on its way through the gate.
+type exchange struct {
+	id       uint64
+	began    time.Time
+	ctx      context.Context // done when the client has gone
+	http     *http.Request
+	request  *flow.Request
+	spool    *body.Spool // nil for a tool call in a reply
+	settings *Settings   // under which it was inspected; decisions take the current rules
+
+	service  flow.Service // nil if there is none
+	turn     flow.Turn    // nil unless the request is to a model
+	relay    *relay       // nil unless the request is to an MCP server
+	edits    flow.Edits
+	reply    *guardedReply
+	facts    flow.Facts
+	once     policy.Once
+	answer   flow.Answer // the last that a person gave
+	asked    bool
+	approved []policy.Need // answered, and not yet recorded
+
+	onlyToken bool // the reply holds a registry's token, and nothing to read
+
+	sent      atomic.Int64
+	clientErr atomic.Pointer[error] // why its body could not be read, if so
+	finished  atomic.Bool
+}
+
+func (g *Gate) begin(r *http.Request) (*exchange, error) {
+	target, err := flow.TargetOf(r.URL)
+	if err != nil {
+		return nil, err
+	}
+	spool := body.NewSpool(r.Body, r.ContentLength, r.Header, g.SpoolDir)
+	x := &exchange{
+		id: g.requests.Add(1), began: g.Now(), ctx: r.Context(), http: r, spool: spool, settings: g.settings.Load(),
+		request: &flow.Request{Method: r.Method, Target: target, URL: r.URL, Header: r.Header, Length: r.ContentLength, Body: spool},
+	}
+	binary.BigEndian.PutUint64(x.facts.Content[:], x.id) // like no other, until it is identified
+	return x, nil
+}
+
+// learnAddress reports whether err has shown, for the first time, that the target
+// is not public. That is a new fact, on which policy decides again.
+func (x *exchange) learnAddress(err error) bool {
+	private, ok := errors.AsType[*upstream.PrivateAddressError](err)
+	if !ok || x.facts.Address.IsValid() {
+		return false
+	}
+	x.facts.Address = private.Address
+	return true
+}

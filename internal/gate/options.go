@@ -1,0 +1,66 @@
+package gate
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/policy"
+	"drawbar/internal/redact"
+	"drawbar/internal/trace"
+	"drawbar/internal/upstream"
+	"drawbar/internal/vault"
+)
+
+// Settings is the part of a gate that can be replaced while it runs.
+type Settings struct {
+	Rules          *policy.Rules
+	Surfaces       []flow.Surface // those that are scanned
+	ConsentTimeout time.Duration
+	Upstream       Upstream
+	Redact         bool
+	DefuseOutput   bool
+	Quarantine     Quarantine
+}
+
+// Options is everything else that a gate works with.
+type Options struct {
+	SpoolDir string
+
+	Services []flow.Service
+	Models   flow.ModelReader
+	Replies  flow.ReplyOpener
+	Detector flow.Detector
+	Redactor *redact.Redactor
+	Marks    Marks
+	Pins     Pins
+	// Trusted is asked again about flagged text on each turn, so that a person can free a stuck conversation.
+	Trusted func(text string) bool
+	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
+	Standing func(*flow.Request) flow.Standing
+	Registry func(context.Context, *flow.Request) bool
+
+	Consent  Consent
+	Recorder Recorder
+	Vault    *vault.Vault
+	// SaveHost adds a host to the settings file.
+	SaveHost func(flow.HostPattern) error
+	Now      func() time.Time
+}
+
+// Consent asks a person. It returns [flow.NoAnswer] only once ctx is done.
+type Consent interface {
+	Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) (promptID string, answer flow.Answer)
+}
+
+// A Recorder keeps a run's events. RecordNow returns once they are on disk.
+type Recorder interface {
+	Record(request uint64, payload trace.Payload)
+	RecordNow(request uint64, payload trace.Payload) error
+}
+
+// Upstream sends a request to its server, as [upstream.Client] does.
+type Upstream interface {
+	Send(r *http.Request, target flow.Target, reach upstream.Reach) (*http.Response, error)
+}
