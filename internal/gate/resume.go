@@ -1,8 +1,10 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/marks"
@@ -22,7 +24,7 @@ type Marks interface {
 type conversations struct {
 	mu     sync.Mutex
 	ids    map[string]bool
-	warned bool
+	warned atomic.Bool
 }
 
 // recall takes over what an earlier run had read in the same conversation. The history alone does
@@ -68,10 +70,7 @@ func (c *conversations) add(id string) (added bool) {
 
 func (g *Gate) markConversations() {
 	g.conversations.mu.Lock()
-	ids := make([]string, 0, len(g.conversations.ids))
-	for id := range g.conversations.ids {
-		ids = append(ids, id)
-	}
+	ids := slices.Collect(maps.Keys(g.conversations.ids))
 	g.conversations.mu.Unlock()
 	g.mark(ids...)
 }
@@ -84,12 +83,7 @@ func (g *Gate) mark(ids ...string) {
 			g.Marks.Put(id, marks.Mark(taint))
 		}
 	}
-	err := g.Marks.Err()
-	g.conversations.mu.Lock()
-	news := err != nil && !g.conversations.warned
-	g.conversations.warned = g.conversations.warned || news
-	g.conversations.mu.Unlock()
-	if news {
+	if err := g.Marks.Err(); err != nil && !g.conversations.warned.Swap(true) {
 		g.notice("flow", "cannot keep what conversations have read, so each counts as having read everything: "+err.Error())
 	}
 }
