@@ -33,3 +33,14 @@ func (o Origin) ByProvider() Origin {
 	o.byProvider = true
 	return o
 }
+
+// OriginOfRole returns the origin of a message that the model did not write, in Anthropic's and Bedrock's APIs.
+func OriginOfRole(role string) Origin {
+	switch role {
+	case "user":
+		return UserMessage
+	case "system":
+		return SystemPrompt
+	}
+	return Outside("a message with role " + role)
+}

@@ -119,19 +119,13 @@ func readMessage(it *llm.Item, message *wire.Value) {
 		return
 	}
 	readNested(it, content)
-	var from llm.Origin
-	switch role := message.Get("role").Text(); role {
-	case "assistant":
+	role := message.Get("role").Text()
+	if role == "assistant" {
 		readAssistant(it, content)
 		it.Skip(message)
 		return
-	case "user":
-		from = llm.UserMessage
-	case "system":
-		from = llm.SystemPrompt
-	default:
-		from = llm.Outside("a message with role " + role)
 	}
+	from := llm.OriginOfRole(role)
 	if content.Kind() == wire.String {
 		it.Message(from, content)
 	}

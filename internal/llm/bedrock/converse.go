@@ -77,21 +77,15 @@ func readMessage(it *llm.Item, message *wire.Value) {
 	if !it.Expect(message, "a message", wire.Object) || !it.Expect(content, "content", wire.Array, wire.Absent) {
 		return
 	}
-	var from llm.Origin
-	switch role := message.Get("role").Text(); role {
-	case "assistant":
+	role := message.Get("role").Text()
+	if role == "assistant" {
 		for _, block := range content.Children() {
 			readUse(it, block)
 		}
 		it.Skip(message)
 		return
-	case "user":
-		from = llm.UserMessage
-	case "system":
-		from = llm.SystemPrompt
-	default:
-		from = llm.Outside("a message with role " + role)
 	}
+	from := llm.OriginOfRole(role)
 	for _, block := range content.Children() {
 		readBlock(it, from, block)
 	}
