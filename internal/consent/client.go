@@ -69,6 +69,8 @@ func gather[T any](ctx context.Context, stateDir, what string) ([]T, error) {
 		switch {
 		case errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist):
 			_ = os.Remove(filepath.Join(socketDir(stateDir), socket.Name()))
+		case errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE):
+			// It ended as we asked, and so has none.
 		case err != nil:
 			failures = append(failures, fmt.Errorf("ask run %s for its %s: %w", runID, what, err))
 		}
