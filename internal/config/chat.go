@@ -47,22 +47,32 @@ func (c chatTable) check(what string) error {
 	return nil
 }
 
-// chatURL repeats no part of the value in its errors, as it may hold a key.
 func chatURL(v *value) (string, error) {
-	const what = `a URL such as "https://api.example.com/v1"`
-	written, err := text(v, what)
-	if written = strings.TrimSpace(written); err != nil || written == "" {
+	u, err := webURL("https://api.example.com/v1", "put the key in a variable, and name that in key_env")(v)
+	if u == nil {
 		return "", err
 	}
-	u, err := url.Parse(written)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", v.problem("expected %s", what)
+	return strings.TrimSpace(v.text), nil
+}
+
+// webURL reads "" as nil. It repeats no part of the value in its errors, as that may hold a key.
+func webURL(example, passwordHint string) reader[*url.URL] {
+	return func(v *value) (*url.URL, error) {
+		what := "a URL such as " + quote(example)
+		written, err := text(v, what)
+		if written = strings.TrimSpace(written); err != nil || written == "" {
+			return nil, err
+		}
+		u, err := url.Parse(written)
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, v.problem("expected %s", what)
+		}
+		if u.User != nil {
+			return nil, v.problem("the URL may hold no user or password").withHint("%s", passwordHint)
+		}
+		if _, err := flow.TargetOf(u); err != nil {
+			return nil, v.problem("the URL has no valid host and port").withHint("write %s", what)
+		}
+		return u, nil
 	}
-	if u.User != nil {
-		return "", v.problem("the URL may hold no user or password").withHint("put the key in a variable, and name that in key_env")
-	}
-	if _, err := flow.TargetOf(u); err != nil {
-		return "", v.problem("the URL has no valid host and port").withHint("write %s", what)
-	}
-	return written, nil
 }

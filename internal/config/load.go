@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -104,8 +103,6 @@ func (l *loader) load(text []byte, workspace string) error {
 	if err := l.finishQuarantines(); err != nil {
 		return err
 	}
-	slices.Sort(l.settings.Unenforced)
-	l.settings.Unenforced = slices.Compact(l.settings.Unenforced)
 	return l.readCAs()
 }
 

@@ -8,6 +8,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -139,7 +140,21 @@ publish = [3_000]
 host_ports = [5432, 65535]
 
 [supply_chain]
-min_age = "0s"
+min_age = "1D 12 h"
+exempt = ["@acme/*", "PyPI:acme-*", "left-pad@1.3.0", "go:example.com/Acme/*"]
+advisories = true
+ask_from = "Medium"
+osv_url = "https://osv.example"
+
+[record]
+bodies = true
+max_age = "7d"
+max_size = "1.5 gb"
+
+[export]
+otlp_endpoint = "https://otel.example:4318"
+headers_env = "OTLP_HEADERS"
+private = true
 
 [tools."mail.send"]
 mode = "deny"
@@ -200,7 +215,12 @@ func TestEverySettingIsRead(t *testing.T) {
 			Env: []string{"EDITOR"}, ReadOnly: []string{h.path("notes"), h.path("data"), "/opt"}, Writable: []string{string(h)},
 			Publish: []uint16{3000}, HostPorts: []uint16{5432, 65535},
 		},
-		Unenforced: []string{"supply_chain"},
+		SupplyChain: SupplyChain{
+			MinAge: 36 * time.Hour, Exempt: []string{"@acme/*", "pypi:acme-*", "left-pad@1.3.0", "go:example.com/Acme/*"},
+			Advisories: true, AskFrom: "medium", OSV: &url.URL{Scheme: "https", Host: "osv.example"},
+		},
+		Record: Record{Bodies: true, MaxAge: 7 * day, MaxSize: 1_500_000_000},
+		Export: Export{Endpoint: &url.URL{Scheme: "https", Host: "otel.example:4318"}, HeadersEnv: "OTLP_HEADERS", Private: true},
 	}
 	if !reflect.DeepEqual(got, expected) {
 		t.Errorf("got  %+v\nwant %+v", got, expected)

@@ -38,8 +38,10 @@ type Settings struct {
 	Flow                               Flow
 	Redact                             Redact
 	Quarantine                         Quarantine
-	// Unenforced names the tables that are set and valid but have no effect yet,
-	// such as "supply_chain".
+	SupplyChain                        SupplyChain
+	Record                             Record
+	Export                             Export
+	// Unenforced is always empty.
 	Unenforced []string
 }
 
@@ -111,5 +113,7 @@ func Defaults() *Settings {
 		Redact:          Redact{Enabled: true},
 		Flow:            Flow{DefuseOutput: true},
 		Quarantine:      Quarantine{Timeout: time.Minute},
+		SupplyChain:     SupplyChain{MinAge: 2 * day, AskFrom: "high"},
+		Record:          Record{MaxAge: 90 * day, MaxSize: 1 << 30},
 	}
 }

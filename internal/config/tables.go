@@ -89,9 +89,9 @@ func (l *loader) tables() []table {
 			{"patterns", into(&s.Redact.Patterns, listOf(expression))},
 		}},
 		{key: "quarantine", header: "[quarantine]", fields: quarantine, set: l.setChat(l.quarantine(), quarantine)},
-		{key: "supply_chain", header: "[supply_chain]", fields: []field{
-			{"min_age", l.unenforced("supply_chain", check(duration))},
-		}},
+		{key: "supply_chain", header: "[supply_chain]", fields: l.supplyFields()},
+		{key: "record", header: "[record]", fields: l.recordFields()},
+		{key: "export", header: "[export]", fields: l.exportFields()},
 	}
 }
 
@@ -141,13 +141,6 @@ func guardrailFields(rules *policy.Rules) []field {
 		}})
 	}
 	return fields
-}
-
-func (l *loader) unenforced(name string, set func(*value) error) func(*value) error {
-	return func(v *value) error {
-		l.settings.Unenforced = append(l.settings.Unenforced, name)
-		return set(v)
-	}
 }
 
 // eachKey visits a table whose keys the user chooses.

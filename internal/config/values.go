@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -26,9 +25,6 @@ func into[T any](target *T, read reader[T]) func(*value) error {
 		return err
 	}
 }
-
-// check makes a reader discard its result.
-func check[T any](read reader[T]) func(*value) error { return into(new(T), read) }
 
 // want reports a value of the wrong type. It does not repeat text, which may be a secret.
 func (v *value) want(what string) *problem {
@@ -104,27 +100,6 @@ func listOf[T comparable](read reader[T]) reader[[]T] {
 		}
 		return slices.Clip(list), nil
 	}
-}
-
-func duration(v *value) (time.Duration, error) {
-	const what = `a time with its unit (s, m or h), such as "90s" or "48h"`
-	written, err := text(v, what)
-	if err != nil {
-		return 0, err
-	}
-	d, err := time.ParseDuration(strings.TrimSpace(written))
-	if err != nil || d < 0 {
-		return 0, v.problem("expected %s, found %s", what, quote(written))
-	}
-	return d, nil
-}
-
-func timeout(v *value) (time.Duration, error) {
-	d, err := duration(v)
-	if err == nil && d == 0 {
-		return 0, v.problem("must be above zero, or nobody could answer")
-	}
-	return d, err
 }
 
 // expression repeats no part of the value in its errors, as it may spell out a secret.

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"drawbar/internal/plain"
+)
+
+// SupplyChain says which packages may reach the agent.
+type SupplyChain struct {
+	MinAge     time.Duration // 0 is off
+	Exempt     []string      // each "[ECOSYSTEM:]NAME[@VERSION]", with "*"; ECOSYSTEM is npm, pypi, go or cargo
+	Advisories bool
+	OSV        *url.URL // nil for OSV's own API
+	AskFrom    string   // "low", "medium", "high" or "critical"
+}
+
+var severities = []string{"low", "medium", "high", "critical"}
+
+func (l *loader) supplyFields() []field {
+	s := &l.settings.SupplyChain
+	return []field{
+		{"min_age", into(&s.MinAge, duration)},
+		{"exempt", into(&s.Exempt, listOf(exemption))},
+		{"advisories", into(&s.Advisories, boolean)},
+		{"ask_from", into(&s.AskFrom, oneOf(severities...))},
+		{"osv_url", into(&s.OSV, webURL("https://osv.example.com", "leave them out"))},
+	}
+}
+
+var packagePattern = regexp.MustCompile(`^@?[\w*][\w*./~-]*(@[\w*][\w*.+!-]*)?$`)
+
+func exemption(v *value) (string, error) {
+	const what = `a package, such as "@acme/*", "pypi:acme-*" or "left-pad@1.3.0"`
+	written, err := text(v, what)
+	if err != nil {
+		return "", err
+	}
+	prefix, name := "", strings.TrimSpace(written)
+	if before, after, ok := strings.Cut(name, ":"); ok {
+		ecosystem, distance := nearest(before, registryServices)
+		if distance > 0 {
+			return "", v.problem("expected %s", what).withHint("before a colon goes one of %s", strings.Join(registryServices, ", "))
+		}
+		prefix, name = ecosystem+":", strings.TrimSpace(after)
+	}
+	if !packagePattern.MatchString(name) {
+		return "", v.problem("expected %s, found %s", what, strconv.QuoteToASCII(plain.Clip(written, maxShown))).
+			withHint(`write one name, with one version after "@" or none; "*" is any text, and ranges are not read`)
+	}
+	return prefix + name, nil
+}
