@@ -85,7 +85,7 @@ func (a *app) answer(ctx context.Context, id string, answer flow.Answer, asJSON 
 	if answer == flow.NoAnswer {
 		answer = prompts[i].Choices[0].Answer
 	}
-	if err := consent.Send(ctx, stateDir, prompts[i], answer); err != nil {
+	if err := consent.Send(ctx, stateDir, prompts[i], answer, consent.ViaApprovals); err != nil {
 		return fmt.Errorf("%w\nhint: %s", err, howToAnswer(prompts[i]))
 	}
 	if asJSON {

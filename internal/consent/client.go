@@ -11,9 +11,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -49,39 +49,64 @@ func Revoke(ctx context.Context, stateDir string, grant Grant) error {
 	return err
 }
 
-func gather[T any](ctx context.Context, stateDir, what string) ([]T, error) {
-	all := []T{}
+// Live lists the ids of the runs that have not ended, suspended ones included.
+func Live(ctx context.Context, stateDir string) ([]string, error) {
+	runIDs, err := listening(stateDir)
+	return slices.DeleteFunc(runIDs, func(runID string) bool {
+		conn, err := dial(ctx, stateDir, runID)
+		if err == nil {
+			_ = conn.Close()
+		}
+		return dead(err)
+	}), err
+}
+
+// listening lists the runs that have a socket. A killed run leaves its own behind.
+func listening(stateDir string) (runIDs []string, err error) {
 	sockets, err := os.ReadDir(socketDir(stateDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return all, err
+		return nil, err
 	}
-	var failures []error
 	for _, socket := range sockets {
-		runID, ok := strings.CutSuffix(socket.Name(), ".sock")
-		if !ok {
-			continue
+		if runID, ok := strings.CutSuffix(socket.Name(), ".sock"); ok {
+			runIDs = append(runIDs, runID)
 		}
-		var items []T
-		reply, err := call(ctx, stateDir, runID, http.MethodGet, "/"+what)
-		if err == nil {
-			err = json.Unmarshal(reply, &items)
-		}
-		switch {
-		case errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist):
-			_ = os.Remove(filepath.Join(socketDir(stateDir), socket.Name()))
-		case errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE):
-			// It ended as we asked, and so has none.
-		case err != nil:
-			failures = append(failures, fmt.Errorf("ask run %s for its %s: %w", runID, what, err))
-		}
-		all = append(all, items...)
 	}
-	return all, errors.Join(failures...)
+	return runIDs, nil
+}
+
+func dead(err error) bool {
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist)
+}
+
+// gather asks the runs all at once, so that a suspended one does not hold up the rest.
+func gather[T any](ctx context.Context, stateDir, what string) ([]T, error) {
+	runIDs, err := listening(stateDir)
+	items, failures := make([][]T, len(runIDs)), make([]error, len(runIDs))
+	var asking sync.WaitGroup
+	for i, runID := range runIDs {
+		asking.Go(func() {
+			reply, err := call(ctx, stateDir, runID, http.MethodGet, "/"+what)
+			if err == nil {
+				err = json.Unmarshal(reply, &items[i])
+			}
+			switch {
+			case dead(err):
+				_ = os.Remove(socketPath(stateDir, runID))
+			case errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE):
+				// It ended as we asked, and so has none.
+			case err != nil:
+				failures[i] = fmt.Errorf("ask run %s for its %s: %w", runID, what, err)
+			}
+		})
+	}
+	asking.Wait()
+	return append([]T{}, slices.Concat(items...)...), errors.Join(append(failures, err)...)
 }
 
 // Send answers a prompt that [Waiting] listed.
-func Send(ctx context.Context, stateDir string, prompt flow.Prompt, answer flow.Answer) error {
-	path := "/prompts/" + url.PathEscape(prompt.ID) + "/" + url.PathEscape(string(answer))
+func Send(ctx context.Context, stateDir string, prompt flow.Prompt, answer flow.Answer, via string) error {
+	path := "/prompts/" + url.PathEscape(prompt.ID) + "/" + url.PathEscape(string(answer)) + "?via=" + url.QueryEscape(via)
 	_, err := call(ctx, stateDir, prompt.RunID, http.MethodPost, path)
 	return err
 }
@@ -89,13 +114,17 @@ func Send(ctx context.Context, stateDir string, prompt flow.Prompt, answer flow.
 // A run that is suspended accepts the connection and says nothing.
 const callTimeout = 3 * time.Second
 
+func dial(ctx context.Context, stateDir, runID string) (net.Conn, error) {
+	return atShortPath(socketPath(stateDir, runID), func(short string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", short)
+	})
+}
+
 func call(ctx context.Context, stateDir, runID, method, path string) ([]byte, error) {
 	client := http.Client{Timeout: callTimeout, Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return atShortPath(filepath.Join(socketDir(stateDir), runID+".sock"), func(short string) (net.Conn, error) {
-				return new(net.Dialer).DialContext(ctx, "unix", short)
-			})
+			return dial(ctx, stateDir, runID)
 		},
 	}}
 	request, err := http.NewRequestWithContext(ctx, method, "http://run"+path, nil)

@@ -30,7 +30,7 @@ func ask(ctx context.Context, t *testing.T, stateDir, runID string) (answer <-ch
 	}
 	t.Cleanup(stop)
 	go func() {
-		_, answer := broker.Ask(ctx, []flow.Question{{Operation: "push in " + runID}}, choices)
+		_, answer, _ := broker.Ask(ctx, []flow.Question{{Operation: "push in " + runID}}, choices)
 		answered <- answer
 	}()
 	<-shown
@@ -45,14 +45,14 @@ func TestAnotherProcessListsAndAnswersThePromptsOfEveryRun(t *testing.T) {
 	if err != nil || len(prompts) != 2 || prompts[0].Questions[0].Operation != "push in a" {
 		t.Fatalf("got %+v, %v", prompts, err)
 	}
-	if err := Send(t.Context(), stateDir, prompts[0], flow.AllowRun); err == nil {
+	if err := Send(t.Context(), stateDir, prompts[0], flow.AllowRun, ViaApprovals); err == nil {
 		t.Error("an answer that was not on offer was taken")
 	}
-	if err := Send(t.Context(), stateDir, prompts[0], flow.AllowOnce); err != nil || <-first != flow.AllowOnce {
+	if err := Send(t.Context(), stateDir, prompts[0], flow.AllowOnce, ViaApprovals); err != nil || <-first != flow.AllowOnce {
 		t.Fatalf("the answer did not arrive: %v", err)
 	}
 	<-firstTaken
-	if err := Send(t.Context(), stateDir, prompts[0], flow.Deny); err == nil {
+	if err := Send(t.Context(), stateDir, prompts[0], flow.Deny, ViaConsole); err == nil {
 		t.Error("a prompt was answered twice")
 	}
 	if left, _ := Waiting(t.Context(), stateDir); len(left) != 1 || left[0].RunID != "b" {
@@ -75,8 +75,26 @@ func TestAPromptThatEndsUnansweredIsWithdrawn(t *testing.T) {
 
 func TestTheScreensAnswerCounts(t *testing.T) {
 	broker := NewBroker("a", func(context.Context, flow.Prompt) flow.Answer { return flow.Deny })
-	if _, got := broker.Ask(t.Context(), nil, choices); got != flow.Deny {
-		t.Errorf("got %q", got)
+	if _, got, by := broker.Ask(t.Context(), nil, choices); got != flow.Deny || by.Via != ViaTerminal || by.Name == "" {
+		t.Errorf("got %q from %+v", got, by)
+	}
+}
+
+func TestAnAnswerNamesTheChannelThatItCameThrough(t *testing.T) {
+	for _, via := range []string{ViaApprovals, ViaConsole} {
+		stateDir := t.TempDir()
+		broker := NewBroker("a", func(_ context.Context, prompt flow.Prompt) flow.Answer {
+			_ = Send(t.Context(), stateDir, prompt, flow.AllowOnce, via)
+			return flow.NoAnswer
+		})
+		stop, err := broker.Listen(stateDir, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(stop)
+		if _, got, by := broker.Ask(t.Context(), nil, choices); got != flow.AllowOnce || by.Via != via {
+			t.Errorf("got %q from %+v, want it through %s", got, by, via)
+		}
 	}
 }
 
@@ -91,6 +109,10 @@ func TestTheSocketOfAKilledRunIsClearedAway(t *testing.T) {
 		t.Errorf("the socket has mode %v", info.Mode())
 	}
 	_ = listener.(*net.UnixListener).Close()
+	ask(t.Context(), t, stateDir, "alive")
+	if live, err := Live(t.Context(), stateDir); len(live) != 1 || live[0] != "alive" || err != nil {
+		t.Errorf("the live runs are %q, %v", live, err)
+	}
 	if _, err := Waiting(t.Context(), stateDir); err != nil {
 		t.Error(err)
 	}

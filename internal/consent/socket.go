@@ -19,6 +19,10 @@ import (
 // Only the user can enter this folder, and the sandbox does not have it.
 func socketDir(stateDir string) string { return filepath.Join(stateDir, "approvals") }
 
+func socketPath(stateDir, runID string) string {
+	return filepath.Join(socketDir(stateDir), runID+".sock")
+}
+
 // A Ledger holds a run's grants.
 type Ledger interface {
 	Grants() []policy.Grant
@@ -27,7 +31,7 @@ type Ledger interface {
 
 // Listen lets other processes of the same user answer b's prompts and revoke the run's grants.
 func (b *Broker) Listen(stateDir string, ledger Ledger) (stop func(), err error) {
-	path := filepath.Join(socketDir(stateDir), b.runID+".sock")
+	path := socketPath(stateDir, b.runID)
 	listener, err := listen(path)
 	if err != nil {
 		return nil, fmt.Errorf("open the approval channel: %w", err)
@@ -37,7 +41,11 @@ func (b *Broker) Listen(stateDir string, ledger Ledger) (stop func(), err error)
 		_ = json.NewEncoder(w).Encode(b.Pending())
 	})
 	routes.HandleFunc("POST /prompts/{id}/{answer}", func(w http.ResponseWriter, r *http.Request) {
-		if err := b.Answer(r.PathValue("id"), flow.Answer(r.PathValue("answer"))); err != nil {
+		via := ViaApprovals
+		if r.URL.Query().Get("via") == ViaConsole {
+			via = ViaConsole
+		}
+		if err := b.Answer(r.PathValue("id"), flow.Answer(r.PathValue("answer")), via); err != nil {
 			http.Error(w, err.Error(), http.StatusConflict)
 		}
 	})

@@ -35,6 +35,35 @@ type Question struct {
 	// Tool and Arguments are set if a tool call is in question.
 	Tool      string `json:"tool,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
+	// Evidence repeats a part of Detail, for a screen that can lay it out. Rest is then the other part.
+	Evidence []Evidence `json:"evidence,omitempty"`
+	Rest     string     `json:"rest,omitempty"`
+}
+
+// Evidence is a passage that the agent has read, and that bears on a question.
+type Evidence struct {
+	Kind    EvidenceKind `json:"kind"`
+	Source  string       `json:"source"`
+	Passage string       `json:"passage,omitempty"`
+	Mark    string       `json:"mark,omitempty"` // the part of Passage that matters; "" for all
+	Signals []string     `json:"signals,omitempty"`
+	Decoded string       `json:"decoded,omitempty"` // what hidden characters spell
+}
+
+// EvidenceKind says how a passage bears on a question.
+type EvidenceKind string
+
+// The kinds.
+const (
+	FlaggedText EvidenceKind = "flagged"
+	Destination EvidenceKind = "destination" // it names where the request goes
+	CarriedData EvidenceKind = "data"        // the request has it on board
+)
+
+// A Person is who gave an answer. The zero value is nobody.
+type Person struct {
+	Name string // their log-in on the host
+	Via  string // the channel that they used
 }
 
 // A Choice is an answer on offer.

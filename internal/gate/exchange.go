@@ -32,6 +32,8 @@ type exchange struct {
 	facts    flow.Facts
 	once     policy.Once
 	answer   flow.Answer // the last that a person gave
+	by       flow.Person // who gave it, or the earlier yes that the request rests on
+	reason   string      // the code of why it passed, or did not
 	asked    bool
 	approved []policy.Need // answered, and not yet recorded
 

@@ -138,14 +138,14 @@ func onDetection(response policy.OnDetection) func(*setup) {
 	return func(o *setup) { o.Rules.OnDetection = response }
 }
 
-func (r *rig) Ask(ctx context.Context, questions []flow.Question, _ []flow.Choice) (string, flow.Answer) {
+func (r *rig) Ask(ctx context.Context, questions []flow.Question, _ []flow.Choice) (string, flow.Answer, flow.Person) {
 	p := prompt{ctx, questions, make(chan flow.Answer, 1)}
 	r.prompts <- p
 	select {
 	case answer := <-p.answer:
-		return "id", answer
+		return "id", answer, flow.Person{Name: "ana", Via: "terminal"}
 	case <-ctx.Done():
-		return "id", flow.NoAnswer
+		return "id", flow.NoAnswer, flow.Person{Name: "ana", Via: "terminal"}
 	}
 }
 

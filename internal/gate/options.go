@@ -20,6 +20,7 @@ type Settings struct {
 	ConsentTimeout time.Duration
 	Upstream       Upstream
 	Redact         bool
+	KeepBodies     bool
 	DefuseOutput   bool
 	Quarantine     Quarantine
 }
@@ -51,7 +52,7 @@ type Options struct {
 
 // Consent asks a person. It returns [flow.NoAnswer] only once ctx is done.
 type Consent interface {
-	Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) (promptID string, answer flow.Answer)
+	Ask(ctx context.Context, questions []flow.Question, choices []flow.Choice) (promptID string, answer flow.Answer, by flow.Person)
 }
 
 // A Recorder keeps a run's events. RecordNow returns once they are on disk.

@@ -27,6 +27,7 @@ type prompt struct {
 
 	done    chan struct{} // closed once the fields below are set
 	answer  flow.Answer
+	by      flow.Person
 	expired bool
 }
 
@@ -74,7 +75,7 @@ func (g *Gate) leave(x *exchange, p *prompt) (ended, shown bool) {
 
 func (g *Gate) ask(ctx context.Context, p *prompt) {
 	defer p.withdraw()
-	id, answer := g.Consent.Ask(ctx, p.decision.Questions(), p.decision.Choices())
+	id, answer, by := g.Consent.Ask(ctx, p.decision.Questions(), p.decision.Choices())
 	if answer == flow.AllowAlways {
 		g.save(p.facts.Target)
 	}
@@ -82,11 +83,12 @@ func (g *Gate) ask(ctx context.Context, p *prompt) {
 	g.update(func(state *policy.State) {
 		g.ledger.prompts = slices.DeleteFunc(g.ledger.prompts, func(other *prompt) bool { return other == p })
 		p.answer, p.expired = answer, answer == flow.NoAnswer && (errors.Is(ctx.Err(), context.DeadlineExceeded) || g.open.Err() != nil)
+		p.by = by
 		close(p.done)
 		if answer == flow.NoAnswer {
 			return
 		}
-		answered := policy.Answered{Decision: p.decision, Answer: answer, ID: id}
+		answered := policy.Answered{Decision: p.decision, Answer: answer, By: by, ID: id}
 		for _, same := range p.waiting {
 			if same {
 				answered.Waiting++

@@ -84,7 +84,7 @@ func (g *Gate) noteSpan(seen sighting, text string, suspends bool) {
 		g.learn(seen.request, flow.Untrusted, source)
 	}
 	if suspends {
-		g.update(func(state *policy.State) { state.Hit(source) })
+		g.update(func(state *policy.State) { state.Hit(source, seen.scan.verdict.Signals...) })
 	}
 }
 

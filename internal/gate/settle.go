@@ -120,7 +120,7 @@ func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Dec
 		case !ended || p.expired:
 			return decision.Unanswered("timeout", "nobody approved it in time")
 		case shown && p.answer != flow.NoAnswer:
-			x.answer, x.approved = p.answer, append(x.approved, decision.Needs...)
+			x.answer, x.by, x.approved = p.answer, p.by, append(x.approved, decision.Needs...)
 		}
 		decision, p = g.join(x)
 	}

@@ -58,9 +58,9 @@ func (r *rig) Dial(_ context.Context, address string, vet func(netip.Addr) error
 	return conn, vet(r.leadsTo)
 }
 
-func (r *rig) Ask(_ context.Context, questions []flow.Question, _ []flow.Choice) (string, flow.Answer) {
+func (r *rig) Ask(_ context.Context, questions []flow.Question, _ []flow.Choice) (string, flow.Answer, flow.Person) {
 	r.asked = append(r.asked, questions[0].Title)
-	return "id", flow.Deny
+	return "id", flow.Deny, flow.Person{Name: "ana", Via: "terminal"}
 }
 
 func (*rig) Own() ([]netip.Addr, error)            { return nil, nil }

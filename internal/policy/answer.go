@@ -52,6 +52,7 @@ func (d Decision) needsOnly(such func(Need) bool) bool {
 type Answered struct {
 	Decision Decision
 	Answer   flow.Answer // one that was not on offer denies
+	By       flow.Person
 	// Waiting is how many requests, still connected, would have put exactly these questions.
 	Waiting int
 	// ID is unique, and names any grant.
@@ -74,18 +75,18 @@ func (s *State) Remember(a Answered, now time.Time) {
 		case a.Answer == flow.Deny && need.removable:
 			s.unwanted[need.exact] = true
 		case a.Answer == flow.Deny:
-			s.denials[need.exact] = now.Add(denialLength)
+			s.denials[need.exact] = denial{now.Add(denialLength), a.By}
 			if need.series != (key{}) && !need.last {
-				s.denials[need.series] = now.Add(denialLength)
+				s.denials[need.series] = s.denials[need.exact]
 			}
 		case a.Answer == flow.AllowOnce || a.Answer == flow.Withhold:
 			if !done[need.ticket] {
-				s.rememberOnce(need, a.Waiting, now)
+				s.rememberOnce(need, a, now)
 			}
 			done[need.ticket] = true
 		case !done[need.broad]:
 			done[need.broad] = true
-			grant := Grant{ID: a.ID, Covers: need.Question.Covers, Given: now, peril: need.peril}
+			grant := Grant{ID: a.ID, Covers: need.Question.Covers, Given: now, by: a.By, peril: need.peril}
 			if len(done) > 1 {
 				grant.ID += "-" + strconv.Itoa(i+1)
 			}
@@ -97,10 +98,10 @@ func (s *State) Remember(a Answered, now time.Time) {
 	}
 }
 
-func (s *State) rememberOnce(need Need, waiting int, now time.Time) {
-	s.addTicket(need.ticket, ticket{uses: min(max(waiting, 1), maxMerged), until: now.Add(ticketLength)}, now)
+func (s *State) rememberOnce(need Need, a Answered, now time.Time) {
+	s.addTicket(need.ticket, ticket{uses: min(max(a.Waiting, 1), maxMerged), by: a.By, until: now.Add(ticketLength)}, now)
 	if need.series != (key{}) && !need.last {
-		s.series[need.series] = &series{effect: need.exact.effect, peril: need.peril, began: now, idle: now}
+		s.series[need.series] = &series{effect: need.exact.effect, peril: need.peril, by: a.By, began: now, idle: now}
 	}
 }
 

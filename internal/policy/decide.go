@@ -5,7 +5,6 @@ package policy
 import (
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"drawbar/internal/flow"
@@ -87,25 +86,29 @@ func (j *judgement) require(need Need, wider ...key) {
 	need.ticket.digest = flow.DigestOf(need.Question.Operation + "\n" + need.Question.Detail + "\n" + j.facts.Content.String())
 	need.ticket.peril = j.perilOfTicket(need)
 	if j.once.holds(need) {
-		j.AllowedOnce = append(j.AllowedOnce, need)
+		j.AllowedOnce, j.By = append(j.AllowedOnce, need), j.once.by
 		return
 	}
-	if j.now.Before(j.state.denials[need.exact]) || j.now.Before(j.state.denials[need.series]) {
-		j.deny(need.refusal("denied", "a person denied it"))
-		return
+	for _, k := range []key{need.exact, need.series} {
+		if no := j.state.denials[k]; j.now.Before(no.until) {
+			reason := need.refusal("denied", "a person denied it")
+			reason.By = no.by
+			j.deny(reason)
+			return
+		}
 	}
 	suspended := false
 	for _, k := range append(wider, need.broad) {
 		if grant, ok := j.state.grants[k]; ok && grant.liveAt(j.now) {
 			if !grant.Suspended && grant.peril >= need.peril {
-				j.Granted = j.Granted || k.suspendable()
+				j.Granted, j.By = j.Granted || k.suspendable(), grant.by
 				return
 			}
 			suspended = true
 		}
 	}
-	if j.state.allowsOnce(need, j.now) {
-		j.AllowedOnce = append(j.AllowedOnce, need)
+	if by, ok := j.state.allowsOnce(need, j.now); ok {
+		j.AllowedOnce, j.By = append(j.AllowedOnce, need), by
 		return
 	}
 
@@ -116,7 +119,7 @@ func (j *judgement) require(need Need, wider ...key) {
 		need.Question.Covers = ""
 	}
 	if len(j.Needs) == 0 {
-		need.Question.Detail = strings.TrimSpace(j.warnings(need.peril) + need.Question.Detail)
+		j.warn(&need.Question, need.peril)
 	}
 	j.Needs = append(j.Needs, need)
 }

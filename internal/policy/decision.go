@@ -28,6 +28,8 @@ type Decision struct {
 	AnyAddress bool
 	// Granted says that the outcome rests on a standing grant.
 	Granted bool
+	// By is whose yes the outcome rests on, if anyone's.
+	By flow.Person
 	// AllowedOnce lists the needs that a person's single answer meets; see [State.Spend].
 	AllowedOnce []Need
 	// Provisional says that a scan that is still out could change the outcome.
@@ -67,6 +69,7 @@ type Reason struct {
 	Hint    string // how to loosen the rule; for the person only
 	Subject string // the operation, or the source of the span
 	Span    flow.Span
+	By      flow.Person // whose no it is, if anyone's
 }
 
 // Routine reports whether the refusal is one that agents meet in every run, and take in their stride.

@@ -55,6 +55,10 @@ func askAbout(finding flow.Finding, target flow.Target) Need {
 	if finding.Unread != nil {
 		detail = append(detail, "It could not be scanned: "+finding.Unread.Error())
 	}
+	evidence, rest := flagged(finding.Span.Source, finding.Verdict.Signals), ""
+	if len(evidence) > 0 {
+		rest = strings.Join(detail, "")
+	}
 	for _, signal := range finding.Verdict.Signals {
 		if signal.Severity != flow.High {
 			continue
@@ -70,6 +74,7 @@ func askAbout(finding flow.Finding, target flow.Target) Need {
 			Title:     "Possible " + finding.Detector() + " on its way to " + target.String(),
 			Operation: finding.Span.Source,
 			Detail:    strings.Join(detail, "\n"),
+			Evidence:  evidence, Rest: rest,
 		},
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"drawbar/internal/flow"
 )
 
 // A Grant is a person's standing yes. It ends with the run, at the latest.
@@ -15,6 +17,7 @@ type Grant struct {
 	Until     time.Time `json:"until,omitzero"` // zero for the rest of the run
 	Suspended bool      `json:"suspended"`      // the model has read flagged text since
 
+	by    flow.Person
 	peril peril // what the person knew
 }
 

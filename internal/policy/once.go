@@ -20,6 +20,7 @@ const (
 type ticket struct {
 	uses    int
 	retries int // how many failed attempts led to it
+	by      flow.Person
 	until   time.Time
 }
 
@@ -29,6 +30,7 @@ func (t *ticket) liveAt(now time.Time) bool { return t != nil && t.uses > 0 && n
 type series struct {
 	effect      flow.Effect
 	peril       peril
+	by          flow.Person
 	began, idle time.Time // idle is when its last request ended
 	inFlight    int
 }
@@ -41,6 +43,7 @@ func (r *series) liveAt(now time.Time) bool {
 type Once struct {
 	retries map[key]int // by ticket: how many attempts came before this one
 	series  []*series
+	by      flow.Person
 }
 
 func (o *Once) holds(need Need) bool {
@@ -48,10 +51,15 @@ func (o *Once) holds(need Need) bool {
 	return ok
 }
 
-// allowsOnce reports whether a single answer is waiting to be taken for need.
-func (s *State) allowsOnce(need Need, now time.Time) bool {
-	run := s.series[need.series]
-	return s.tickets[need.ticket].liveAt(now) || run.liveAt(now) && need.exact.effect >= run.effect && need.peril <= run.peril
+// allowsOnce reports whether a single answer is waiting to be taken for need, and whose it is.
+func (s *State) allowsOnce(need Need, now time.Time) (by flow.Person, ok bool) {
+	if t := s.tickets[need.ticket]; t.liveAt(now) {
+		return t.by, true
+	}
+	if run := s.series[need.series]; run.liveAt(now) && need.exact.effect >= run.effect && need.peril <= run.peril {
+		return run.by, true
+	}
+	return by, false
 }
 
 // Spend moves into once the single answers on which an allowing decision rests, and counts
@@ -66,7 +74,7 @@ func (s *State) Spend(d Decision, once *Once, now time.Time) {
 		if once.retries == nil {
 			once.retries = map[key]int{}
 		}
-		once.retries[need.ticket] = 0
+		once.retries[need.ticket], once.by = 0, d.By
 		if t := s.tickets[need.ticket]; t.liveAt(now) {
 			t.uses, once.retries[need.ticket] = t.uses-1, t.retries
 		}
@@ -88,7 +96,7 @@ func (s *State) Spend(d Decision, once *Once, now time.Time) {
 func (s *State) Retry(once *Once, now time.Time) {
 	for k, retries := range once.retries {
 		if retries < maxRetries && k.kind != hostKey {
-			s.addTicket(k, ticket{uses: 1, retries: retries + 1, until: now.Add(retryWindow)}, now)
+			s.addTicket(k, ticket{uses: 1, retries: retries + 1, by: once.by, until: now.Add(retryWindow)}, now)
 		}
 	}
 }

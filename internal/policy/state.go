@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"drawbar/internal/flow"
-	"drawbar/internal/plain"
 	"drawbar/internal/plan"
 )
 
@@ -13,11 +12,11 @@ import (
 // remembers nothing. The caller keeps it under a lock.
 type State struct {
 	grants  map[key]Grant
-	denials map[key]time.Time // until when
+	denials map[key]denial
 	tickets map[key]*ticket
 	series  map[key]*series
 	spans   map[key]OnDetection
-	lastHit string // the source of the last flagged text that the model has read
+	lastHit *flow.Evidence // the last flagged text that the model has read
 
 	taint    Taint
 	stolen   string // the credential whose decoy was sent astray
@@ -25,6 +24,12 @@ type State struct {
 	passes   []pass
 	unwanted map[key]bool // provider's tools that a person has refused
 	repeats  repeats
+}
+
+// A denial is a person's no, which stands for a while so that retries do not ask again.
+type denial struct {
+	until time.Time
+	by    flow.Person
 }
 
 // A key names something that a person can allow or deny.
@@ -72,8 +77,8 @@ func (s *State) responseTo(span flow.Span) OnDetection {
 
 // Hit notes that the model has read flagged text. That suspends the standing grants,
 // and ends every yes that is still waiting for its request.
-func (s *State) Hit(source string) {
-	s.lastHit = plain.Quote(plain.Clip(source, maxSource))
+func (s *State) Hit(source string, signals ...flow.Signal) {
+	s.lastHit = &append(flagged(source, signals), flow.Evidence{Kind: flow.FlaggedText, Source: source})[0]
 	for k, grant := range s.grants {
 		grant.Suspended = k.suspendable()
 		s.grants[k] = grant
@@ -92,11 +97,11 @@ func (s *State) endSingleAnswers() {
 // tidy makes s ready for a change, and drops what has run out.
 func (s *State) tidy(now time.Time) {
 	if s.grants == nil {
-		s.grants, s.denials, s.spans = map[key]Grant{}, map[key]time.Time{}, map[key]OnDetection{}
+		s.grants, s.denials, s.spans = map[key]Grant{}, map[key]denial{}, map[key]OnDetection{}
 		s.tickets, s.series, s.unwanted = map[key]*ticket{}, map[key]*series{}, map[key]bool{}
 	}
 	maps.DeleteFunc(s.grants, func(_ key, g Grant) bool { return !g.liveAt(now) })
-	maps.DeleteFunc(s.denials, func(_ key, until time.Time) bool { return !now.Before(until) })
+	maps.DeleteFunc(s.denials, func(_ key, d denial) bool { return !now.Before(d.until) })
 	maps.DeleteFunc(s.tickets, func(_ key, t *ticket) bool { return !t.liveAt(now) })
 	maps.DeleteFunc(s.series, func(_ key, r *series) bool { return !r.liveAt(now) })
 }

@@ -2,17 +2,12 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
 )
 
-const (
-	maxLeads = 3 // of each sort, in one prompt
-	twoHint  = `a run that has read untrusted content and holds private data needs a person to act outward; see flow.rule_of_two`
-)
+const twoHint = `a run that has read untrusted content and holds private data needs a person to act outward; see flow.rule_of_two`
 
 // Taint holds the first source of each of two facts of the Rule of Two, or "" while it is not so.
 type Taint struct{ Untrusted, Private string }
@@ -78,37 +73,4 @@ func (j *judgement) forbids(p peril) bool {
 func (j *judgement) ruleOfTwo(subject string) Reason {
 	return blocked(Flow, "rule_of_two", subject, "this run has read untrusted content and holds private data",
 		`set flow.rule_of_two to "ask" to approve such actions as they come`)
-}
-
-// warnings returns what a person should know before they answer, a line for each thing.
-func (j *judgement) warnings(p peril) string {
-	var b strings.Builder
-	if j.state.stolen != "" {
-		fmt.Fprintf(&b, "This run has tried to send the credential %s to a stranger.\n", j.state.stolen)
-	}
-	if j.state.lastHit != "" {
-		fmt.Fprintf(&b, "The agent has read flagged text from %s\n", j.state.lastHit)
-	}
-	if taint := j.state.taint; p != calm && j.holdsTwo() {
-		if taint.Private == "" {
-			taint.Private = j.facts.Carried[0].Source
-		}
-		fmt.Fprintf(&b, "This run has read untrusted content (%s) and holds private data (%s).\n", source(taint.Untrusted), source(taint.Private))
-	}
-	for _, lead := range j.facts.Origins[:min(len(j.facts.Origins), maxLeads)] {
-		fmt.Fprintf(&b, "%s came from %s, not from you%s\n", plain.Quote(lead.Value), source(lead.Source), quoted(lead))
-	}
-	for _, lead := range j.facts.Carried[:min(len(j.facts.Carried), maxLeads)] {
-		fmt.Fprintf(&b, "It carries private data from %s%s\n", source(lead.Source), quoted(lead))
-	}
-	return b.String()
-}
-
-func source(name string) string { return plain.Quote(plain.Clip(name, maxSource)) }
-
-func quoted(lead flow.Lead) string {
-	if lead.Passage == "" {
-		return "."
-	}
-	return ": " + plain.Quote(lead.Passage)
 }
