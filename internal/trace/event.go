@@ -18,14 +18,17 @@ type Event struct {
 	Time    time.Time // the store fills in a zero time
 	Request uint64    // ties together the events of one request; 0 for none
 	Payload Payload
+
+	// The store sets these, and only an event that was read from it has them.
+	ID   int64  // rises through the whole record
+	Hash string // in hex, of this event and all before it; "" until it is chained
 }
 
-// A Payload is a [RunStarted], [RunEnded], [SpanRead], [Finding], [Decision],
-// [RequestDone], [Notice], [ToolCalled], [Tainted] or [ApprovalRequired].
+// A Payload is one of this package's types that has a [Kind].
 type Payload interface {
 	Kind() Kind
-	// clipped returns a copy, by value, that is within the limits of the record.
-	clipped() Payload
+	// edited returns a copy, by value, with every text passed through edit.
+	edited(edit editor) Payload
 }
 
 // Kind names a type of payload. The names are stored, and are part of the JSON.
@@ -47,6 +50,7 @@ type RunStarted struct {
 	Mode      string   `json:"mode"` // "run" or "serve"
 	Command   []string `json:"command,omitempty"`
 	Workspace string   `json:"workspace,omitempty"`
+	Export    bool     `json:"export,omitempty"` // export was configured, and the workspace was not private
 }
 
 // RunEnded is the last event of a run that was not killed.
@@ -98,6 +102,15 @@ type Decision struct {
 	Source    string      `json:"source,omitempty"` // of the flagged span
 	Asked     bool        `json:"asked,omitempty"`  // a prompt was put, whether or not anyone answered
 	Answer    flow.Answer `json:"answer,omitempty"`
+	Approval
+	DeniedBy  string `json:"denied_by,omitempty"` // as in [Approval], for a person's no
+	DeniedVia string `json:"denied_via,omitempty"`
+}
+
+// An Approval says who let something pass.
+type Approval struct {
+	By  string `json:"approved_by,omitempty"`  // the person's log-in name
+	Via string `json:"approved_via,omitempty"` // "terminal", "approvals" or "console"
 }
 
 // Outcome is what became of a request.
@@ -115,11 +128,12 @@ type Cause string
 
 // The causes. Any other is shown under its own name.
 const (
-	CauseGuardrail  Cause = "guardrail"
-	CauseNetwork    Cause = "network"
-	CauseDetection  Cause = "detection"
-	CauseCredential Cause = "credential"
-	CauseUnreadable Cause = "unreadable"
+	CauseGuardrail   Cause = "guardrail"
+	CauseNetwork     Cause = "network"
+	CauseDetection   Cause = "detection"
+	CauseCredential  Cause = "credential"
+	CauseUnreadable  Cause = "unreadable"
+	CauseSupplyChain Cause = "supply_chain"
 )
 
 // RequestDone is the one summary of a request, however it ended.
@@ -143,6 +157,8 @@ type RequestDone struct {
 
 	Decoys []string `json:"decoys,omitempty"` // names of the credentials that it used
 	Error  string   `json:"error,omitempty"`
+	Reason string   `json:"reason,omitempty"` // a stable code for why it passed or not
+	Approval
 }
 
 // A Notice is something else that the person should know.

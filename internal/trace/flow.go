@@ -5,18 +5,22 @@ const (
 	KindToolCalled       Kind = "tool_called"
 	KindTainted          Kind = "tainted"
 	KindApprovalRequired Kind = "approval_required"
+	KindLead             Kind = "lead"
 )
 
 // ToolCalled says that a tool call was let through to the agent or its server. It holds no arguments.
 type ToolCalled struct {
-	Tool   string   `json:"tool"`
-	Call   string   `json:"call_id,omitempty"`
-	Labels []string `json:"labels,omitempty"`
+	Tool         string   `json:"tool"`
+	Call         string   `json:"call_id,omitempty"`
+	Labels       []string `json:"labels,omitempty"`
+	Destinations []string `json:"destinations,omitempty"` // the hosts and addresses that it names
+	Reason       string   `json:"reason,omitempty"`       // a stable code for why it passed
+	Approval
 }
 
-// Tainted says that the run has, for the first time, read something untrusted or private.
+// Tainted says that the run has, for the first time, read something untrusted or private, or acted outward.
 type Tainted struct {
-	Label  string `json:"label"`
+	Label  string `json:"label"` // "untrusted", "private" or "outward"
 	Source string `json:"source"`
 }
 
@@ -29,6 +33,16 @@ type ApprovalRequired struct {
 	Arguments string `json:"arguments,omitempty"` // with no secret in them
 }
 
+// A Lead says where a destination of a request or call, or data on board, was
+// first seen. Its event has the request number of the decision.
+type Lead struct {
+	Role    string   `json:"role"` // "destination" or "data"
+	Value   string   `json:"value,omitempty"`
+	Source  string   `json:"source,omitempty"`
+	Passage string   `json:"passage,omitempty"`
+	Labels  []string `json:"labels,omitempty"` // of the source
+}
+
 // Kind implements [Payload].
 func (ToolCalled) Kind() Kind { return KindToolCalled }
 
@@ -38,18 +52,5 @@ func (Tainted) Kind() Kind { return KindTainted }
 // Kind implements [Payload].
 func (ApprovalRequired) Kind() Kind { return KindApprovalRequired }
 
-func (p ToolCalled) clipped() Payload {
-	p.Tool, p.Call, p.Labels = clip(p.Tool, maxName), clip(p.Call, maxName), clipAll(p.Labels, maxName)
-	return p
-}
-
-func (p Tainted) clipped() Payload {
-	p.Label, p.Source = clip(p.Label, maxName), clip(p.Source, maxText)
-	return p
-}
-
-func (p ApprovalRequired) clipped() Payload {
-	p.Prompt, p.Title, p.Tool = clip(p.Prompt, maxName), clip(p.Title, maxText), clip(p.Tool, maxName)
-	p.Operation, p.Arguments = clip(withoutValues(p.Operation), maxText), clip(p.Arguments, maxPassage)
-	return p
-}
+// Kind implements [Payload].
+func (Lead) Kind() Kind { return KindLead }

@@ -33,7 +33,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	// Every payload has a field that is never left out.
-	payload, err := encode(e.Payload.clipped())
+	payload, err := encode(clipped(e.Payload))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func LogLine(e Event) (string, bool) {
 	if e.Payload == nil {
 		return "", false
 	}
-	payload := e.Payload.clipped()
+	payload := clipped(e.Payload)
 	if !logged(payload) {
 		return "", false
 	}

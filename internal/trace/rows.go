@@ -63,6 +63,14 @@ func decodePayload(kind Kind, data []byte) (Payload, error) {
 		return decodeAs[Tainted](data)
 	case KindApprovalRequired:
 		return decodeAs[ApprovalRequired](data)
+	case KindLead:
+		return decodeAs[Lead](data)
+	case KindBody:
+		return decodeAs[Body](data)
+	case KindPackageFetched:
+		return decodeAs[PackageFetched](data)
+	case KindPruned:
+		return decodeAs[Pruned](data)
 	}
 	return Notice{Topic: ownTopic, Message: fmt.Sprintf("a newer Drawbar recorded %s: %s", kind, data)}, nil
 }

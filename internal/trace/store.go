@@ -102,7 +102,7 @@ func stored(e Event) Event {
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
-	e.RunID, e.Payload = clip(e.RunID, maxName), e.Payload.clipped()
+	e.RunID, e.Payload = clip(e.RunID, maxName), clipped(e.Payload)
 	return e
 }
 

@@ -33,7 +33,7 @@ func (s *Summary) Add(e Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runID = e.RunID
-	switch p := e.Payload.clipped().(type) {
+	switch p := clipped(e.Payload).(type) {
 	case RequestDone:
 		s.requests++
 		if s.hosts == nil {

@@ -47,7 +47,7 @@ func (t *timeline) add(e Event) (string, error) {
 	if e.Request != 0 {
 		request = "#" + strconv.FormatUint(e.Request, 10)
 	}
-	verb, text := t.describe(e.Payload.clipped())
+	verb, text := t.describe(clipped(e.Payload))
 	return fmt.Sprintf("%s%s %-5s %-8s %s\n", heading, e.Time.Format(time.TimeOnly), request, verb, text), nil
 }
 
