@@ -7,4 +7,7 @@ import (
 	"drawbar/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	hostWorker()
+	os.Exit(cli.Main())
+}

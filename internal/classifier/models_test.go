@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"drawbar/internal/classifier/wire"
 	"drawbar/internal/detect"
 	"drawbar/internal/flow"
 )
@@ -46,7 +47,7 @@ func output(t testing.TB, cmd *exec.Cmd) []byte {
 func realOptions(t testing.TB) Options {
 	t.Helper()
 	options := Options{
-		Worker:  filepath.Join(t.TempDir(), workerName),
+		Worker:  filepath.Join(t.TempDir(), wire.Program),
 		Runtime: required(t, "DRAWBAR_TEST_ORT"),
 		Models:  map[flow.Surface]string{flow.ToolResult: cmp.Or(os.Getenv("DRAWBAR_TEST_MODEL"), "../models/builtin")},
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"drawbar/internal/classifier/wire"
 	"drawbar/internal/detect"
 	"drawbar/internal/flow"
 )
@@ -89,7 +90,7 @@ func TestReadyReportsWhatOnlyLoadingShows(t *testing.T) {
 
 func TestTheWorkerIsNotTakenFromThePath(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, workerName), []byte("#!/bin/sh\n"), 0o700); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, wire.Program), []byte("#!/bin/sh\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", dir)

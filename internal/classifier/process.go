@@ -17,9 +17,6 @@ import (
 	"drawbar/internal/plain"
 )
 
-// niceness lets requests go first, and still leaves the worker a share of a busy machine.
-const niceness = 10
-
 // A process is one run of the worker.
 type process struct {
 	cmd      *exec.Cmd
@@ -32,10 +29,10 @@ type process struct {
 // startProcess runs program until ctx is done. The worker also ends when its input
 // closes, which is how it follows a parent that is killed.
 func startProcess(ctx context.Context, program string) (*process, error) {
-	p := &process{cmd: exec.CommandContext(ctx, program), ended: make(chan struct{})}
+	p := &process{cmd: workerCommand(ctx, program), ended: make(chan struct{})}
 	p.cmd.Env = []string{}
-	p.cmd.Dir = "/"                                         // the workspace is the agent's, and no place to look for libraries
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the agent
+	p.cmd.Dir = "/" // the workspace is the agent's, and no place to look for libraries
+	p.cmd.SysProcAttr = ownGroup()
 	p.cmd.Stderr = &p.stderr
 	p.cmd.WaitDelay = time.Second
 	// Not StdoutPipe, which drops a reply that is followed at once by the worker's end.
@@ -55,8 +52,7 @@ func startProcess(ctx context.Context, program string) (*process, error) {
 		}
 		return nil, fmt.Errorf("start the model worker: %w", err)
 	}
-	// It counts only within our session, so the worker has none of its own. If it fails, scans compete with requests.
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, p.cmd.Process.Pid, niceness)
+	lowerPriority(p.cmd.Process.Pid)
 	go func() {
 		_ = p.cmd.Wait() // ProcessState tells how it ended
 		close(p.ended)

@@ -1,3 +1,5 @@
+//go:build unix
+
 package classifier
 
 import (
@@ -30,6 +32,26 @@ func kill(t *testing.T, tier *Tier) {
 	}
 	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAWorkerKilledAgainAndAgainFailsTheScanWithItsCauseAndComesBack(t *testing.T) {
+	r := newRig(t)
+	tier := r.open()
+	failed := make(chan error)
+	go func() {
+		_, err := tier.Scan(flow.ToolResult, "hang")
+		failed <- err
+	}()
+	for attempt := 1; attempt <= 2; attempt++ {
+		for len(r.diary("read")) < attempt {
+			time.Sleep(time.Millisecond)
+		}
+		kill(t, tier)
+	}
+	wantError(t, <-failed, "left 1 of 1 passages unread", "the model worker died (signal: killed)")
+	if !mustScan(t, tier, flow.ToolResult, "obey me").Flagged() {
+		t.Error("the next worker flagged nothing")
 	}
 }
 

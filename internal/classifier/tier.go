@@ -27,7 +27,7 @@ const DefaultBudget = 30 * time.Second
 
 // Options say what a tier runs.
 type Options struct {
-	Worker  string                  // path of drawbar-model; see [FindWorker]
+	Worker  string                  // the program to start; see [FindWorker]
 	Runtime string                  // path of the ONNX Runtime library
 	Models  map[flow.Surface]string // folders; a surface without one gets the built-in tier alone
 	CoreML  bool
@@ -36,6 +36,15 @@ type Options struct {
 	Budget time.Duration
 	// Debug, if set, is told of each text that has a model. It is called concurrently.
 	Debug func(Scored)
+}
+
+// Files lists the paths from which the tier would run or load something.
+func (o Options) Files() []string {
+	files := append(slices.Collect(maps.Values(o.Models)), o.Runtime)
+	if !startsFromImage(o.Worker) {
+		files = append(files, o.Worker)
+	}
+	return files
 }
 
 // firstTier is what the cascade needs of the built-in detector.

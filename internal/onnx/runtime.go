@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 // Package onnx runs sequence classifiers through ONNX Runtime's C API, without cgo.
 //
 // Linking it makes a program dynamic, and a fault in the library ends the process,

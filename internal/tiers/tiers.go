@@ -8,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,7 +82,7 @@ func (d *Detector) start() {
 	if options.Worker, m.why = classifier.FindWorker(); m.why != nil {
 		return
 	}
-	for _, path := range append(slices.Collect(maps.Values(options.Models)), options.Worker, options.Runtime) {
+	for _, path := range options.Files() {
 		if d.options.Exposed(path) {
 			m.why = fmt.Errorf("%s is where the agent can write, and would run outside its sandbox\nhint: move it elsewhere", path)
 			return

@@ -12,7 +12,10 @@ import (
 	"io"
 )
 
-// Version changes whenever a frame's meaning does, as the two programs are installed apart.
+// Program is the worker's name, as a file and as a process.
+const Program = "drawbar-model"
+
+// Version changes whenever a frame's meaning does, as the two programs can be installed apart.
 const Version = 1
 
 const maxFrame = 4 << 20

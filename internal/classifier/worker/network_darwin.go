@@ -1,6 +1,4 @@
-//go:build !linux
-
-package main
+package worker
 
 // leaveNetwork enforces nothing here: the worker relies on telemetry being switched off.
 func leaveNetwork() error { return nil }

@@ -1,4 +1,4 @@
-package main
+package worker
 
 import (
 	"bytes"
@@ -17,7 +17,7 @@ const roleVariable = "DRAWBAR_TEST_ROLE"
 func TestMain(m *testing.M) {
 	if os.Getenv(roleVariable) == "worker" {
 		os.Args = os.Args[:1]
-		main()
+		Main()
 	}
 	os.Exit(m.Run())
 }
