@@ -29,6 +29,7 @@ func (e *PrivateAddressError) Error() string { return e.Address.String() + " is 
 
 type dialler struct {
 	network Network
+	closed  Reserved
 	reach   Reach
 	at      string // in place of the request's own address, if set
 }
@@ -45,7 +46,7 @@ func (d dialler) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		}
 		address = net.JoinHostPort(d.reach.Address.String(), port)
 	}
-	return d.network.Dial(ctx, address, d.vet)
+	return d.closed.Vet(d.network.Dial(ctx, address, d.vet))
 }
 
 func (d dialler) vet(ip netip.Addr) error {

@@ -25,6 +25,8 @@ type Options struct {
 	// Proxy returns the company proxy for a URL, or nil for none.
 	Proxy   func(*url.URL) (*url.URL, error)
 	Network Network // the machine's own if nil
+	// Reserved ports are refused whatever the reach, and whichever route leads to them.
+	Reserved Reserved
 }
 
 // Trust is a private CA that counts for one host only, in place of the system's.
@@ -117,7 +119,7 @@ func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
 	protocols.SetHTTP1(true)
 	protocols.SetHTTP2(!key.upgrade) // HTTP/2 has no Upgrade
 	pool := &http.Transport{
-		DialContext:            dialler{network: c.options.Network, reach: key.reach, at: key.dialAt}.dial,
+		DialContext:            dialler{network: c.options.Network, closed: c.options.Reserved, reach: key.reach, at: key.dialAt}.dial,
 		Proxy:                  http.ProxyURL(proxy),
 		OnProxyConnectResponse: explainProxyRefusal,
 		TLSClientConfig:        config,

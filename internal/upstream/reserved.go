@@ -1,0 +1,107 @@
+package upstream
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+)
+
+// ErrReserved is the error for a connection that has led to the console.
+var ErrReserved = errors.New("that port is Drawbar's console, which no setting or answer opens to an agent")
+
+// Reserved is the loopback ports on which Drawbar listens for the person alone. Each is a file
+// that its listener keeps locked, so a killed one reserves nothing. The zero value has none.
+type Reserved struct{ dir string }
+
+// ReservedIn returns the ports of every process that shares stateDir.
+func ReservedIn(stateDir string) Reserved { return Reserved{filepath.Join(stateDir, "reserved")} }
+
+func (r Reserved) path(port uint16) string { return filepath.Join(r.dir, strconv.Itoa(int(port))) }
+
+// Listen listens on 127.0.0.1, and reserves the port until the listener is closed. Port 0 is any.
+func (r Reserved) Listen(port uint16) (net.Listener, error) {
+	// This first listener only finds the port. Whoever connects to it is dropped with it,
+	// so the port is reserved before any connection that lasts.
+	probe, err := net.Listen("tcp", netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port).String())
+	if err != nil {
+		return nil, err
+	}
+	at := probe.Addr().(*net.TCPAddr).AddrPort()
+	claim, err := r.claim(at.Port())
+	_ = probe.Close()
+	if err != nil {
+		return nil, fmt.Errorf("close port %d to agents: %w", at.Port(), err)
+	}
+	listener, err := net.Listen("tcp", at.String())
+	if err != nil {
+		return nil, errors.Join(err, claim.Close())
+	}
+	return reservedListener{listener, claim}, nil
+}
+
+func (r Reserved) claim(port uint16) (*os.File, error) {
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(r.path(port), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+type reservedListener struct {
+	net.Listener
+	claim *os.File
+}
+
+func (l reservedListener) Close() error {
+	_ = os.Remove(l.claim.Name()) // while the port is ours, so that it is not a successor's file
+	return errors.Join(l.Listener.Close(), l.claim.Close())
+}
+
+// Check returns [ErrReserved] if port is reserved, and another error if that cannot be told.
+func (r Reserved) Check(port uint16) error {
+	if r.dir == "" {
+		return nil
+	}
+	file, err := os.Open(r.path(port))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		defer file.Close()
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
+	}
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return ErrReserved
+	}
+	if err != nil {
+		return fmt.Errorf("tell whether port %d is the console's: %w", port, err)
+	}
+	return nil
+}
+
+// Vet takes the result of a dial, and closes a connection to a reserved port before a byte is sent.
+// It asks the kernel where the connection has led, so no name or spelling of an address gets past it.
+func (r Reserved) Vet(conn net.Conn, err error) (net.Conn, error) {
+	if err != nil {
+		return nil, err
+	}
+	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && (peer.IP.IsLoopback() || peer.IP.IsUnspecified()) {
+		if err := r.Check(peer.AddrPort().Port()); err != nil {
+			_ = conn.Close()
+			return nil, err
+		}
+	}
+	return conn, nil
+}
