@@ -63,6 +63,9 @@ type app struct {
 	narrow                func(*config.Settings) // takes from the settings what is not for this command; may be nil
 }
 
+// Commands returns the tree of commands, for the man pages and completions.
+func Commands() *cobra.Command { return new(app).commands() }
+
 func (a *app) commands() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "drawbar",
@@ -84,7 +87,12 @@ func (a *app) commands() *cobra.Command {
 	return root
 }
 
+var release string // set by the linker in a release build
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
