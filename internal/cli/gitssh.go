@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/gitssh"
+	"drawbar/internal/platform"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/trace"
 	"drawbar/internal/vault"
@@ -72,20 +72,13 @@ func (a *app) gitSSHCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			ctx, cancel := context.WithCancel(context.Background())
 			defer cancel()
-			go func() { awaitHangUp(a.stdout); cancel() }()
+			go func() { platform.AwaitHangUp(a.stdout); cancel() }() // a push that waits for a person ends with its git
 			client := gitssh.Client{Transport: http.DefaultTransport, Protocol: a.getenv("GIT_PROTOCOL"), Stdin: a.stdin, Stdout: a.stdout}
 			if err := client.Run(ctx, args); err != nil && ctx.Err() == nil {
 				return &exit{status: 1, err: err}
 			}
 			return nil
 		},
-	}
-}
-
-// awaitHangUp returns when nobody reads pipe any more, so that a push that waits for a person ends with its git.
-func awaitHangUp(pipe *os.File) {
-	for watched := []unix.PollFd{{Fd: int32(pipe.Fd())}}; watched[0].Revents == 0; {
-		_, _ = unix.Poll(watched, -1) // a signal interrupts it
 	}
 }
 

@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/platform"
 	"drawbar/internal/protect"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/terminal"
@@ -56,8 +56,7 @@ func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err e
 		return exitNotStarted, err
 	}
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP,
-		syscall.SIGUSR1, syscall.SIGUSR2)
+	signal.Notify(signals, platform.CommandSignals...)
 	defer signal.Stop(signals)
 	defer f.vault.Finish() // while a second Ctrl-C cannot cut a refresh short
 

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
+	"drawbar/internal/platform"
 )
 
 // fixed outranks the user's config, since ssh keeps the first value that it is given.
@@ -64,8 +64,7 @@ func (p *program) command(ctx context.Context, args ...string) (*exec.Cmd, error
 	}
 	cmd := exec.CommandContext(ctx, path, slices.Concat(fixed, args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", slices.Clip(p.env()), goodbyeLimit
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	platform.Detach(cmd)
 	return cmd, nil
 }
 

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"drawbar/internal/statefile"
 )
 
 // refresh reads what other processes have added.
@@ -22,17 +23,11 @@ func (s *Store) refresh() error {
 
 // locked runs work on files that are read to their ends, and that nobody else changes.
 func (s *Store) locked(work func() error) error {
-	if err := os.MkdirAll(s.folder, 0o700); err != nil {
-		return err
-	}
-	lock, err := os.OpenFile(filepath.Join(s.folder, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	unlock, err := statefile.Lock(filepath.Join(s.folder, "lock"))
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return fmt.Errorf("lock %s: %w", lock.Name(), err)
-	}
+	defer unlock()
 	if err := errors.Join(s.older.read(), s.newer.read()); err != nil {
 		return err
 	}

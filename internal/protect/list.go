@@ -4,12 +4,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 )
 
 const (
@@ -25,14 +23,10 @@ type listing struct {
 
 // readFolder stops once it has limit names or more.
 func readFolder(folder string, limit int) (l listing) {
-	// os.Open would double the system calls, by offering each folder to the poller.
-	fd, err := syscall.Open(folder, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
-	if errors.Is(err, syscall.EINTR) {
-		return readFolder(folder, limit)
-	} else if err != nil {
+	dir, err := openFolder(folder)
+	if err != nil {
 		return listing{err: err}
 	}
-	dir := os.NewFile(uintptr(fd), folder)
 	defer dir.Close()
 	for l.err == nil && len(l.entries) < limit {
 		var more []fs.DirEntry

@@ -12,10 +12,10 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"syscall"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/platform"
 )
 
 // A tunnel is a connection that a client opened to reach one target.
@@ -88,7 +88,7 @@ func (s *Server) intercept(t *tunnel) {
 
 // hungUp reports whether the client simply left, as programs do when they exit.
 func hungUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return errors.Is(err, io.EOF) || platform.Reset(err)
 }
 
 const tlsHandshakeRecord = 0x16

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -103,11 +102,11 @@ func (l *List) read() (entries []Entry, err error) {
 
 // update holds a lock, so that commands that run at once lose nothing.
 func (l *List) update(change func([]Entry) []Entry) error {
-	lock, err := lockFile(l.file + ".lock")
+	unlock, err := statefile.Lock(l.file + ".lock")
 	if err != nil {
 		return fmt.Errorf("lock the trusted texts: %w", err)
 	}
-	defer lock.Close()
+	defer unlock()
 	entries, err := l.read()
 	if err != nil {
 		return err
@@ -123,18 +122,4 @@ func (l *List) update(change func([]Entry) []Entry) error {
 	defer l.mu.Unlock()
 	l.version = nil
 	return nil
-}
-
-func lockFile(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
 }

@@ -10,7 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
+
+	"drawbar/internal/platform"
 )
 
 const maxAnswer = 1 << 20
@@ -35,8 +36,7 @@ func (h Host) Ask(ctx context.Context, helper Helper) ([]byte, error) {
 	}
 	var answer boundedBuffer
 	cmd.Stdin, cmd.Stdout = strings.NewReader(helper.Input), &answer
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	platform.Detach(cmd)
 	switch err := cmd.Run(); {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%s did not answer in time", name)

@@ -7,8 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"syscall"
 	"time"
+
+	"drawbar/internal/statefile"
 )
 
 const (
@@ -24,17 +25,11 @@ type lock func() (release func(), err error)
 // fileLock is flock(2) on a file that stays, as Codex locks.
 func fileLock(path string) lock {
 	return func() (func(), error) {
-		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-		if err != nil {
-			return nil, err
+		release, err := statefile.TryLock(path)
+		if errors.Is(err, statefile.ErrLocked) {
+			return nil, nil
 		}
-		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-			if _ = file.Close(); errors.Is(err, syscall.EWOULDBLOCK) {
-				return nil, nil
-			}
-			return nil, fmt.Errorf("lock %s: %w", path, err)
-		}
-		return func() { _ = file.Close() }, nil
+		return release, err
 	}
 }
 

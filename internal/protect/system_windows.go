@@ -1,14 +1,15 @@
-//go:build !linux
-
 package protect
 
 import (
 	"io/fs"
+	"os"
 	"time"
 )
 
-// There is no sandbox on these systems, so the package need only compile.
+// Windows has no sandbox, so these serve only to find the workspace.
 
 func touched(info fs.FileInfo) time.Time { return info.ModTime() }
 
 func owner(fs.FileInfo) int { return 0 }
+
+func openFolder(path string) (*os.File, error) { return os.Open(path) }
