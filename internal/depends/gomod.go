@@ -1,0 +1,58 @@
+package depends
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// goMod reads require and replace lines from the syntax, since the lax parser,
+// which bears directives newer than itself, leaves replacements out.
+func goMod(text []byte) (found []dependency, err error) {
+	file, err := modfile.ParseLax("", text, nil)
+	if list, ok := errors.AsType[modfile.ErrorList](err); ok {
+		return nil, fmt.Errorf("not valid at line %d", list[0].Pos.Line)
+	} else if err != nil {
+		return nil, errors.New("not valid")
+	}
+	for _, required := range file.Require {
+		found = append(found, dependency{required.Mod.Path, required.Mod.Version})
+	}
+	for _, statement := range file.Syntax.Stmt {
+		switch s := statement.(type) {
+		case *modfile.Line:
+			found = append(found, replacement(s.Token))
+		case *modfile.LineBlock:
+			for _, line := range s.Line {
+				found = append(found, replacement(line.Token))
+			}
+		}
+	}
+	return found, nil
+}
+
+// replacement reads a line that ends "=> module version". One with a folder has no version.
+func replacement(tokens []string) dependency {
+	if n := len(tokens); n >= 3 && tokens[n-3] == "=>" {
+		return dependency{unquote(tokens[n-2]), unquote(tokens[n-1])}
+	}
+	return dependency{}
+}
+
+// goSum counts a version that is listed only for its go.mod, which go fetches to choose versions.
+func goSum(text []byte) (found []dependency, err error) {
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		number++
+		switch fields := strings.Fields(line); len(fields) {
+		case 0:
+		case 3:
+			found = append(found, dependency{fields[0], strings.TrimSuffix(fields[1], "/go.mod")})
+		default:
+			return nil, fmt.Errorf("not a module, a version and a hash at line %d", number)
+		}
+	}
+	return found, nil
+}
