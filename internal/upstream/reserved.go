@@ -9,7 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"drawbar/internal/statefile"
 )
 
 // ErrReserved is the error for a connection that has led to the console.
@@ -33,40 +37,31 @@ func (r Reserved) Listen(port uint16) (net.Listener, error) {
 		return nil, err
 	}
 	at := probe.Addr().(*net.TCPAddr).AddrPort()
-	claim, err := r.claim(at.Port())
+	unlock, err := statefile.Lock(r.path(at.Port()))
 	_ = probe.Close()
 	if err != nil {
 		return nil, fmt.Errorf("close port %d to agents: %w", at.Port(), err)
 	}
 	listener, err := net.Listen("tcp", at.String())
 	if err != nil {
-		return nil, errors.Join(err, claim.Close())
-	}
-	return reservedListener{listener, claim}, nil
-}
-
-func (r Reserved) claim(port uint16) (*os.File, error) {
-	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		unlock()
 		return nil, err
 	}
-	file, err := os.OpenFile(r.path(port), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
+	return reservedListener{listener, sync.OnceFunc(func() {
+		_ = os.Remove(r.path(at.Port())) // while the port is ours, so that it is not a successor's file
+		_ = listener.Close()
+		unlock()
+	})}, nil
 }
 
 type reservedListener struct {
 	net.Listener
-	claim *os.File
+	release func()
 }
 
 func (l reservedListener) Close() error {
-	_ = os.Remove(l.claim.Name()) // while the port is ours, so that it is not a successor's file
-	return errors.Join(l.Listener.Close(), l.claim.Close())
+	l.release()
+	return nil
 }
 
 // Check returns [ErrReserved] if port is reserved, and another error if that cannot be told.
@@ -74,21 +69,17 @@ func (r Reserved) Check(port uint16) error {
 	if r.dir == "" {
 		return nil
 	}
-	file, err := os.Open(r.path(port))
-	if errors.Is(err, fs.ErrNotExist) {
+	lock := flock.New(r.path(port), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	}
-	if err == nil {
-		defer file.Close()
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
-	}
-	if errors.Is(err, syscall.EWOULDBLOCK) {
+	case err != nil:
+		return fmt.Errorf("tell whether port %d is the console's: %w", port, err)
+	case !free:
 		return ErrReserved
 	}
-	if err != nil {
-		return fmt.Errorf("tell whether port %d is the console's: %w", port, err)
-	}
-	return nil
+	return lock.Unlock()
 }
 
 // Vet takes the result of a dial, and closes a connection to a reserved port before a byte is sent.
