@@ -50,7 +50,7 @@ func BenchmarkTraceOneRunOfAThousand(b *testing.B) {
 		e.RunID = strconv.Itoa(i / 1000)
 		s.Record(e)
 	}
-	s.catchUp()
+	s.catchUp(b.Context())
 	for b.Loop() {
 		must(b, WriteTrace(io.Discard, s.Events(b.Context(), Filter{RunID: "500"})))
 	}

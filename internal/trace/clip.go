@@ -96,7 +96,7 @@ func (p Decision) edited(edit editor) Payload {
 	p.Host, p.Service, p.Effect = edit(p.Host, maxHost), code(edit, p.Service), code(edit, p.Effect)
 	p.Message, p.Operation, p.Source = edit(p.Message, maxText), edit(p.Operation, maxText), edit(p.Source, maxText)
 	p.Answer, p.Hint, p.Approval = code(edit, p.Answer), edit(p.Hint, maxText), p.editedNames(edit)
-	p.DeniedBy, p.DeniedVia = code(edit, p.DeniedBy), code(edit, p.DeniedVia)
+	p.DeniedBy, p.DeniedVia, p.Call = code(edit, p.DeniedBy), code(edit, p.DeniedVia), code(edit, p.Call)
 	return p
 }
 
@@ -132,7 +132,7 @@ func (p ApprovalRequired) edited(edit editor) Payload {
 
 func (p Lead) edited(edit editor) Payload {
 	p.Role, p.Value, p.Source = code(edit, p.Role), edit(p.Value, maxText), edit(p.Source, maxText)
-	p.Passage, p.Labels = edit(p.Passage, maxPassage), edit.all(p.Labels, maxName)
+	p.Passage, p.Labels, p.Call = edit(p.Passage, maxPassage), edit.all(p.Labels, maxName), code(edit, p.Call)
 	return p
 }
 

@@ -99,8 +99,9 @@ type Decision struct {
 	Service   string      `json:"service,omitempty"`
 	Effect    string      `json:"effect,omitempty"` // a [flow.Effect] by name, or "" for none
 	Operation string      `json:"operation,omitempty"`
-	Source    string      `json:"source,omitempty"` // of the flagged span
-	Asked     bool        `json:"asked,omitempty"`  // a prompt was put, whether or not anyone answered
+	Source    string      `json:"source,omitempty"`  // of the flagged span
+	Call      string      `json:"call_id,omitempty"` // of the tool call
+	Asked     bool        `json:"asked,omitempty"`   // a prompt was put, whether or not anyone answered
 	Answer    flow.Answer `json:"answer,omitempty"`
 	Approval
 	DeniedBy  string `json:"denied_by,omitempty"` // as in [Approval], for a person's no

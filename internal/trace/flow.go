@@ -37,6 +37,7 @@ type ApprovalRequired struct {
 // first seen. Its event has the request number of the decision.
 type Lead struct {
 	Role    string   `json:"role"` // "destination" or "data"
+	Call    string   `json:"call_id,omitempty"`
 	Value   string   `json:"value,omitempty"`
 	Source  string   `json:"source,omitempty"`
 	Passage string   `json:"passage,omitempty"`

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"iter"
 	"strings"
@@ -36,6 +37,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	payload, err := encode(clipped(e.Payload))
 	if err != nil {
 		return nil, err
+	}
+	if e.ID != 0 {
+		payload = fmt.Sprintf(`%s,"id":%d,"hash":%q}`, strings.TrimSuffix(payload, "}"), e.ID, e.Hash)
 	}
 	return []byte(plain.JSON([]byte(strings.TrimSuffix(head, "}") + "," + strings.TrimPrefix(payload, "{")))), nil
 }

@@ -12,7 +12,32 @@ import (
 	"drawbar/internal/plain"
 )
 
-const injectionTag = "[prompt-injection]"
+const (
+	ownTag         = "drawbar"
+	injectionTopic = "prompt-injection"
+	injectionTag   = "[" + injectionTopic + "]"
+)
+
+// Tag returns the tag of the event's line in the security log, without brackets, or "" for a routine event.
+func Tag(payload Payload) string {
+	switch p := payload.(type) {
+	case Finding:
+		return injectionTopic
+	case Notice:
+		return cmp.Or(p.Topic, ownTag)
+	case Decision:
+		switch {
+		case p.routine():
+			return ""
+		case p.Cause == CauseDetection:
+			return injectionTopic
+		case p.Cause == CauseSupplyChain:
+			return "supply-chain"
+		}
+		return cmp.Or(string(p.Cause), ownTag)
+	}
+	return ""
+}
 
 // LogLine returns the event's line in the security log, or false for a routine event.
 func LogLine(e Event) (string, bool) {
@@ -20,7 +45,7 @@ func LogLine(e Event) (string, bool) {
 		return "", false
 	}
 	payload := clipped(e.Payload)
-	if !logged(payload) {
+	if Tag(payload) == "" {
 		return "", false
 	}
 	switch p := payload.(type) {
@@ -45,16 +70,6 @@ func WriteLog(w io.Writer, events iter.Seq2[Event, error]) error {
 	})
 }
 
-func logged(payload Payload) bool {
-	switch p := payload.(type) {
-	case Finding, Notice:
-		return true
-	case Decision:
-		return !p.routine()
-	}
-	return false
-}
-
 // routine reports whether d let a read pass, unasked and fully inspected.
 func (d Decision) routine() bool {
 	return d.Outcome == Allow && !d.prompted() && d.Cause != CauseUnreadable &&
@@ -63,7 +78,7 @@ func (d Decision) routine() bool {
 
 func (d Decision) prompted() bool { return d.Asked || d.Answer != flow.NoAnswer }
 
-func tag[T ~string](name T) string { return "[" + field(cmp.Or(name, "drawbar")) + "]" }
+func tag[T ~string](name T) string { return "[" + field(cmp.Or(name, ownTag)) + "]" }
 
 func findingLine(f Finding) string {
 	verdict := "review"
@@ -96,11 +111,7 @@ func decisionLine(d Decision) string {
 		return fmt.Sprintf("%s %s: rogue instructions in %s → %s%s",
 			injectionTag, d.Outcome.word(), field(d.Source), field(d.Host), answerPairs(d))
 	}
-	head := tag(d.Cause)
-	if d.Cause == CauseDetection {
-		head = injectionTag
-	}
-	return head + " " + d.Outcome.word() + ": " + d.subject() + pair("service", d.Service) + pair("effect", d.Effect) +
+	return tag(Tag(d)) + " " + d.Outcome.word() + ": " + d.subject() + pair("service", d.Service) + pair("effect", d.Effect) +
 		pair("source", d.Source) + pair("reason", d.Reason) + answerPairs(d) + quotedPair("message", d.Message)
 }
 

@@ -2,156 +2,175 @@ package trace
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
-	"fmt"
 	"iter"
-	"strings"
 	"time"
 )
 
-// NewRunID returns an id such as "20260314-092653-7f3a9c": the time in UTC, and a random part.
-func NewRunID(now time.Time) string {
-	var random [3]byte
-	_, _ = rand.Read(random[:]) // never fails
-	return fmt.Sprintf("%s-%x", now.UTC().Format("20060102-150405"), random)
-}
-
-// ErrNoRun is wrapped by the error of [Store.FindRun] when no run matches.
-var ErrNoRun = errors.New("no run is recorded")
-
-// FindRun returns the id of the one run whose id starts with name or has it as
-// its random part. For "" it returns the run that started last.
-func (s *Store) FindRun(ctx context.Context, name string) (string, error) {
-	s.catchUp()
-	const shown = 5
-	ids, err := collect(ctx, s.db, scanID,
-		`SELECT id FROM runs WHERE substr(id, 1, length(?1)) = ?1 OR substr(id, -length(?1) - 1) = '-' || ?1
-		ORDER BY id = ?1 DESC, started DESC, rowid DESC LIMIT ?2`, name, shown)
-	switch {
-	case err != nil:
-		return "", s.explain("read", err)
-	case len(ids) == 0 && name == "":
-		return "", fmt.Errorf("%w in %q", ErrNoRun, s.path)
-	case len(ids) == 0:
-		return "", fmt.Errorf("%w with the id %q\nhint: leave the id out for the latest run", ErrNoRun, name)
-	case len(ids) > 1 && name != "" && ids[0] != name:
-		return "", fmt.Errorf("several runs match %q\nhint: the latest are %s", name, joinFields(ids, ", "))
-	}
-	return ids[0], nil
-}
-
-// A Filter picks events. The zero value picks all.
-type Filter struct {
-	RunID  string // a whole id
-	Kinds  []Kind
-	Logged bool // only the events that have a [LogLine]
-	Last   int  // if above 0, only so many of the latest that match
-}
-
-func (f Filter) where() (clause string, args []any) {
-	clause = "TRUE"
-	if f.RunID != "" {
-		clause, args = clause+" AND run_id = ?", append(args, f.RunID)
-	}
-	if len(f.Kinds) > 0 {
-		clause += " AND kind IN (?" + strings.Repeat(", ?", len(f.Kinds)-1) + ")"
-		for _, kind := range f.Kinds {
-			args = append(args, string(kind))
-		}
-	}
-	if f.Logged {
-		clause += " AND logged"
-	}
-	return clause, args
-}
-
-// pageSize bounds one read. A reader that kept a transaction open behind a
+// These bound one read. A reader that kept a transaction open behind a
 // pager would make every writer's log grow.
-const pageSize = 1000
+const (
+	pageSize  = 1000
+	pageBytes = 8 << 20
+)
+
+const followInterval = 100 * time.Millisecond
 
 // Events yields, oldest first, the events that match when the loop starts. An error is the last thing yielded.
 func (s *Store) Events(ctx context.Context, f Filter) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		s.catchUp()
-		if err := s.each(ctx, f, func(e Event) bool { return yield(e, nil) }); err != nil {
+		s.catchUp(ctx)
+		if _, err := s.each(ctx, f, yield); err != nil && !errors.Is(err, errEnough) {
 			yield(Event{}, s.explain("read", err))
 		}
 	}
 }
 
-func (s *Store) each(ctx context.Context, f Filter, visit func(Event) bool) error {
-	var after, end int64
-	if err := s.db.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM events`).Scan(&end); err != nil {
-		return err
-	}
-	where, args := f.where()
-	if f.Last > 0 {
-		err := s.db.QueryRowContext(ctx, `SELECT id FROM events WHERE `+where+` AND id <= ? ORDER BY id DESC LIMIT 1 OFFSET ?`,
-			append(args, end, f.Last)...).Scan(&after)
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
-			return err
-		}
-	}
-	for {
-		page, err := collect(ctx, s.db, scanEvent, `SELECT id, run_id, time, kind, request, data FROM events
-			WHERE `+where+` AND id > ? AND id <= ? ORDER BY id LIMIT ?`, append(args, after, end, pageSize)...)
-		// What lies before a damaged row is still worth showing.
-		for _, row := range page {
-			if !visit(row.Event) {
-				return nil
+// Follow is [Store.Events], and then yields the events that any process adds. It ends
+// with no error once ctx is done. The filter's Last and Limit apply to the past only.
+func (s *Store) Follow(ctx context.Context, f Filter) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		f := f
+		s.catchUp(ctx)
+		for {
+			end, err := s.each(ctx, f, yield)
+			if err != nil {
+				if ctx.Err() == nil && !errors.Is(err, errEnough) {
+					yield(Event{}, s.explain("read", err))
+				}
+				return
 			}
-			after = row.id
-		}
-		if err != nil || len(page) < pageSize {
-			return err
+			f.After, f.Last, f.Limit = max(f.After, end), 0, 0
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(followInterval):
+				_ = s.adoptOld(ctx) // as in catchUp
+			}
 		}
 	}
+}
+
+// Bounds returns the ids of the earliest and the latest event, or zeros. Retention deletes only from the start.
+func (s *Store) Bounds(ctx context.Context) (first, last int64, err error) {
+	s.catchUp(ctx)
+	err = s.db.QueryRowContext(ctx, `SELECT (SELECT coalesce(min(id), 0) FROM events), (`+selectLastID+`)`).Scan(&first, &last)
+	return first, last, s.explain("read", err)
+}
+
+const selectLastID = `SELECT coalesce(max(id), 0) FROM events`
+
+// Count returns how many events match, whatever the filter's Limit.
+func (s *Store) Count(ctx context.Context, f Filter) (n int64, err error) {
+	s.catchUp(ctx)
+	c := f.clause()
+	after, end, err := s.span(ctx, f, c)
+	if err == nil {
+		err = s.db.QueryRowContext(ctx, `SELECT count(*)`+c.text, append(c.args, after, end)...).Scan(&n)
+	}
+	return n, s.explain("read", err)
 }
 
 // catchUp lets a store read its own writes. A failure to write is for [Store.Err] to tell.
-func (s *Store) catchUp() { _ = s.queue.addNow() }
+func (s *Store) catchUp(ctx context.Context) { _, _ = s.queue.addNow(), s.adoptOld(ctx) }
 
-func scanID(rows *sql.Rows) (string, error) {
-	var id string
-	err := rows.Scan(&id)
-	return id, err
+var errEnough = errors.New("the reader wants no more")
+
+// each returns the id up to which it has looked.
+func (s *Store) each(ctx context.Context, f Filter, yield func(Event, error) bool) (int64, error) {
+	c := f.clause()
+	after, end, err := s.span(ctx, f, c)
+	for left := f.Limit; err == nil && after < end; {
+		limit := pageSize
+		if f.Limit > 0 {
+			limit = min(limit, left)
+		}
+		var page []Event
+		var more bool
+		page, more, err = s.page(ctx, c, after, end, limit)
+		// What lies before a damaged row is still worth showing.
+		for _, e := range page {
+			if after = e.ID; !yield(e, nil) {
+				return 0, errEnough
+			}
+		}
+		if left -= len(page); !more || left == 0 {
+			break
+		}
+	}
+	return end, err
 }
 
-type storedEvent struct {
-	Event
-	id int64
+// span returns the ids between which the events of f lie.
+func (s *Store) span(ctx context.Context, f Filter, c clause) (after, end int64, err error) {
+	if f.RunID == "" {
+		err = s.db.QueryRowContext(ctx, selectLastID).Scan(&end)
+	} else {
+		err = s.db.QueryRowContext(ctx, `SELECT coalesce((SELECT min(id) - 1 FROM events WHERE run_id = ?1), 0),
+			coalesce((SELECT max(id) FROM events WHERE run_id = ?1), 0)`, f.RunID).Scan(&after, &end)
+	}
+	if after = max(after, f.After); f.Before > 0 {
+		end = min(end, f.Before-1)
+	}
+	if err != nil || f.Last <= 0 {
+		return after, end, err
+	}
+	// With fewer matches than were asked for, this still spares a second search of the rest.
+	err = s.db.QueryRowContext(ctx, `SELECT coalesce(min(id) - 1, ?) FROM (SELECT id`+c.text+` ORDER BY id DESC LIMIT ?)`,
+		append(append([]any{end}, c.args...), after, end, f.Last)...).Scan(&after)
+	return after, end, err
 }
 
-func scanEvent(rows *sql.Rows) (row storedEvent, err error) {
-	var nanos, request int64
-	var kind string
-	var data []byte
-	if err := rows.Scan(&row.id, &row.RunID, &nanos, &kind, &request, &data); err != nil {
-		return row, err
+func (s *Store) page(ctx context.Context, c clause, after, end int64, limit int) (page []Event, more bool, err error) {
+	bytes := 0
+	for r, err := range query(ctx, s.db, scanRow, `SELECT `+rowColumns+c.text+` ORDER BY id LIMIT ?`, append(c.args, after, end, limit)...) {
+		var e Event
+		if err == nil {
+			e, err = r.event()
+		}
+		if err != nil {
+			return page, false, err
+		}
+		if page, bytes = append(page, e), bytes+len(r.data); bytes >= pageBytes {
+			return page, true, nil
+		}
 	}
-	row.Time, row.Request = time.Unix(0, nanos), uint64(request)
-	if row.Payload, err = decodePayload(Kind(kind), data); err != nil {
-		return row, fmt.Errorf("event %d %w", row.id, err)
+	return page, len(page) == limit, nil
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// query yields a query's rows. An error is the last thing yielded.
+func query[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), text string, args ...any) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		rows, err := db.QueryContext(ctx, text, args...)
+		if err != nil {
+			yield(none, err)
+			return
+		}
+		defer func() { _ = rows.Close() }()
+		for rows.Next() {
+			if value, err := scan(rows); !yield(value, err) || err != nil {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(none, err)
+		}
 	}
-	return row, nil
 }
 
 // collect returns a query's rows, up to the first error.
-func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	var all []T
-	for rows.Next() {
-		row, err := scan(rows)
+func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), text string, args ...any) (all []T, err error) {
+	for value, err := range query(ctx, db, scan, text, args...) {
 		if err != nil {
 			return all, err
 		}
-		all = append(all, row)
+		all = append(all, value)
 	}
-	return all, rows.Err()
+	return all, nil
 }

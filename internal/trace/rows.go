@@ -2,83 +2,92 @@ package trace
 
 import (
 	"database/sql"
+	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
+	"strings"
+	"time"
 )
 
+// A row is an event as it is stored. The hash covers every other column.
+type row struct {
+	id, time, request, logged, views int64
+	runID, kind, tag, host, data     string
+	hash                             []byte // nil until it is chained
+}
+
+const rowColumns = `id, run_id, time, kind, request, logged, views, tag, host, data, hash`
+
+func scanRow(rows *sql.Rows) (r row, err error) {
+	err = rows.Scan(&r.id, &r.runID, &r.time, &r.kind, &r.request, &r.logged, &r.views, &r.tag, &r.host, &r.data, &r.hash)
+	return r, err
+}
+
+func newRow(e Event) (row, error) {
+	data, err := json.Marshal(e.Payload)
+	r := row{runID: e.RunID, time: e.Time.UnixNano(), kind: string(e.Payload.Kind()), request: int64(e.Request), data: string(data)}
+	r.index(e.Payload)
+	return r, err
+}
+
+// index fills in the columns that filters use.
+func (r *row) index(p Payload) {
+	r.views, r.tag, r.host, r.logged = int64(viewsOf(p)), Tag(p), hostOf(p), 0
+	if r.tag != "" {
+		r.logged = 1
+	}
+}
+
+func (r *row) event() (Event, error) {
+	payload, err := decodePayload(Kind(r.kind), []byte(r.data))
+	if err != nil {
+		return Event{}, &DamagedError{ID: r.id, err: err}
+	}
+	return Event{
+		RunID: r.runID, Time: time.Unix(0, r.time), Request: uint64(r.request), Payload: payload,
+		ID: r.id, Hash: hex.EncodeToString(r.hash),
+	}, nil
+}
+
 // insert writes all of events or none.
-func (s *Store) insert(events []Event) error {
+func (s *Store) insert(events []Event) (err error) {
 	// Encoding comes first, so that other processes do not wait for it.
-	payloads := make([]string, len(events))
+	rows := make([]row, len(events))
 	for i, e := range events {
-		data, err := json.Marshal(e.Payload)
-		if err != nil {
+		if rows[i], err = newRow(e); err != nil {
 			return err
 		}
-		payloads[i] = string(data)
+		s.written.Add(int64(len(rows[i].data)) + rowOverhead)
 	}
-	return s.transact(func(tx *sql.Tx) error {
-		insert, err := tx.Prepare(`INSERT INTO events (run_id, time, kind, request, logged, data) VALUES (?, ?, ?, ?, ?, ?)`)
-		if err != nil {
+	return s.writer.extend(func(c *change) error { return c.append(events, rows) })
+}
+
+// A statement costs as much as a few rows, so most rows share one.
+const rowsAtOnce = 32
+
+const (
+	rowValues = `(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	insertOne = `INSERT OR FAIL INTO events (` + rowColumns + `) VALUES ` + rowValues
+)
+
+// OR FAIL spares SQLite a journal for each statement. After a failure the whole transaction is undone.
+var insertMany = insertOne + strings.Repeat(", "+rowValues, rowsAtOnce-1)
+
+func (w *writer) insert(rows []row) error {
+	var args []any
+	for len(rows) > 0 {
+		query, n := insertOne, 1
+		if len(rows) >= rowsAtOnce {
+			query, n = insertMany, rowsAtOnce
+		}
+		args = args[:0]
+		for i := range n {
+			r := &rows[i]
+			args = append(args, r.id, r.runID, r.time, r.kind, r.request, r.logged, r.views, r.tag, r.host, r.data, r.hash)
+		}
+		if err := w.exec(query, args...); err != nil {
 			return err
 		}
-		defer func() { _ = insert.Close() }()
-		for i, e := range events {
-			if i == 0 || e.RunID != events[i-1].RunID {
-				if _, err := tx.Exec(`INSERT OR IGNORE INTO runs (id, started) VALUES (?, ?)`, e.RunID, e.Time.UnixNano()); err != nil {
-					return err
-				}
-			}
-			_, err := insert.Exec(e.RunID, e.Time.UnixNano(), string(e.Payload.Kind()), int64(e.Request), logged(e.Payload), payloads[i])
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-var errDamaged = errors.New("cannot be decoded")
-
-func decodePayload(kind Kind, data []byte) (Payload, error) {
-	switch kind {
-	case KindRunStarted:
-		return decodeAs[RunStarted](data)
-	case KindRunEnded:
-		return decodeAs[RunEnded](data)
-	case KindSpanRead:
-		return decodeAs[SpanRead](data)
-	case KindFinding:
-		return decodeAs[Finding](data)
-	case KindDecision:
-		return decodeAs[Decision](data)
-	case KindRequestDone:
-		return decodeAs[RequestDone](data)
-	case KindNotice:
-		return decodeAs[Notice](data)
-	case KindToolCalled:
-		return decodeAs[ToolCalled](data)
-	case KindTainted:
-		return decodeAs[Tainted](data)
-	case KindApprovalRequired:
-		return decodeAs[ApprovalRequired](data)
-	case KindLead:
-		return decodeAs[Lead](data)
-	case KindBody:
-		return decodeAs[Body](data)
-	case KindPackageFetched:
-		return decodeAs[PackageFetched](data)
-	case KindPruned:
-		return decodeAs[Pruned](data)
+		rows = rows[n:]
 	}
-	return Notice{Topic: ownTopic, Message: fmt.Sprintf("a newer Drawbar recorded %s: %s", kind, data)}, nil
-}
-
-func decodeAs[P Payload](data []byte) (Payload, error) {
-	var payload P
-	if err := json.Unmarshal(data, &payload); err != nil {
-		return nil, fmt.Errorf("%w: %w", errDamaged, err)
-	}
-	return payload, nil
+	return nil
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -9,6 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -16,43 +20,26 @@ import (
 )
 
 const (
-	fileName      = "trace.db"
-	schemaVersion = 1
+	fileName = "trace.db"
 	// lockWait is how long another process may keep the database to itself.
 	lockWait = 10 * time.Second
+	// upgradeWait is longer, as another process may be upgrading a large record.
+	upgradeWait = time.Minute
 )
-
-// A payload is JSON, so a new field or kind needs no new version. Ids are never
-// used twice, so that a reader can keep its place while old events are deleted.
-// The hash column is reserved for chaining events.
-const schema = `
-CREATE TABLE runs (
-	id      TEXT PRIMARY KEY,
-	started INTEGER NOT NULL
-) STRICT;
-CREATE INDEX runs_by_start ON runs (started);
-CREATE TABLE events (
-	id      INTEGER PRIMARY KEY AUTOINCREMENT,
-	run_id  TEXT NOT NULL,
-	time    INTEGER NOT NULL,
-	kind    TEXT NOT NULL,
-	request INTEGER NOT NULL,
-	logged  INTEGER NOT NULL,
-	data    TEXT NOT NULL,
-	hash    BLOB
-) STRICT;
-CREATE INDEX events_by_run ON events (run_id);
-CREATE INDEX events_logged ON events (id) WHERE logged;
-`
 
 // A Store is the record of every run. It is safe for concurrent use.
 type Store struct {
-	path  string
-	db    *sql.DB
-	queue *queue
+	path   string
+	db     *sql.DB
+	writer *writer
+	queue  *queue
+
+	written atomic.Int64 // bytes since retention last looked
+	closing sync.Once
+	closed  error
 }
 
-// Open opens the record in stateDir, and makes it if there is none.
+// Open opens the record in stateDir, makes it if there is none, and upgrades an older one.
 func Open(stateDir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(stateDir, fileName))
 	if err != nil {
@@ -65,16 +52,23 @@ func Open(stateDir string) (*Store, error) {
 	options := url.Values{
 		"_busy_timeout": {strconv.FormatInt(lockWait.Milliseconds(), 10)},
 		"_synchronous":  {"FULL"}, // with NORMAL, a power cut may undo a commit
-		"_txlock":       {"immediate"},
 		"_error_rc":     {"1"},
 		"_pragma":       {"journal_size_limit(16777216)"},
 	}
-	name := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options.Encode()}
+	// Without a slash before it, the drive of a Windows path would be read as a host.
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	if s.db, err = sql.Open("sqlite", name.String()); err != nil {
 		return nil, s.explain("open", err)
 	}
-	if err := s.prepare(); err != nil {
+	if s.writer, err = newWriter(s.db); err != nil {
 		_ = s.db.Close()
+		return nil, s.explain("open", err)
+	}
+	if err = s.writer.prepare(); err == nil {
+		err = s.adoptOld(context.Background())
+	}
+	if err != nil {
+		_, _ = s.writer.close(), s.db.Close()
 		return nil, s.explain("open", err)
 	}
 	s.queue = newQueue(func(events []Event) error { return s.explain("write to", s.insert(events)) })
@@ -82,7 +76,7 @@ func Open(stateDir string) (*Store, error) {
 }
 
 // Record queues an event, to be written within about a tenth of a second. It
-// waits only if the queue is full. [Store.Err] tells if the writing fails.
+// never waits. [Store.Err] tells if the writing fails, or falls too far behind.
 func (s *Store) Record(e Event) { s.queue.add(stored(e)) }
 
 // RecordNow returns once e, and every event queued before it, is on disk.
@@ -94,8 +88,11 @@ func (s *Store) Err() error { return s.queue.err() }
 
 // Close writes what is queued, and returns [Store.Err]. It may be called again.
 func (s *Store) Close() error {
-	s.queue.close()
-	return errors.Join(s.Err(), s.explain("close", s.db.Close()))
+	s.closing.Do(func() {
+		s.queue.close()
+		s.closed = s.explain("close", errors.Join(s.writer.close(), s.db.Close()))
+	})
+	return errors.Join(s.Err(), s.closed)
 }
 
 func stored(e Event) Event {
@@ -121,6 +118,13 @@ func makePrivateFile(path string) error {
 	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
+	for _, side := range []string{path + "-wal", path + "-shm"} {
+		if info, err := os.Stat(side); err == nil && info.Mode()&0o077 != 0 {
+			if err := os.Chmod(side, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -133,63 +137,6 @@ func makePrivateFile(path string) error {
 		return os.Chmod(path, 0o600)
 	}
 	return nil
-}
-
-// prepare tries again on a busy database, because SQLite does not wait when
-// two processes switch a new one to WAL at once.
-func (s *Store) prepare() error {
-	deadline := time.Now().Add(lockWait)
-	for {
-		current, err := hasSchema(s.db.QueryRow)
-		if err == nil && !current {
-			err = s.createSchema()
-		}
-		if resultCode(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
-			return err
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-}
-
-func hasSchema(queryRow func(string, ...any) *sql.Row) (bool, error) {
-	var version, objects int
-	err := queryRow(`SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version`).Scan(&version, &objects)
-	switch {
-	case err != nil:
-		return false, err
-	case version > schemaVersion:
-		return false, fmt.Errorf("a newer Drawbar wrote it (format %d; this one knows %d)\n"+
-			"hint: upgrade Drawbar, or set DRAWBAR_HOME to another folder", version, schemaVersion)
-	case version < schemaVersion && objects > 0:
-		return false, errors.New("it is another program's database\nhint: move it away, or set DRAWBAR_HOME to another folder")
-	}
-	return version == schemaVersion, nil
-}
-
-func (s *Store) createSchema() error {
-	// Only an empty database can be told to give back the space of deleted rows.
-	if _, err := s.db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`); err != nil {
-		return err
-	}
-	return s.transact(func(tx *sql.Tx) error {
-		if done, err := hasSchema(tx.QueryRow); done || err != nil {
-			return err
-		}
-		_, err := tx.Exec(schema + "PRAGMA user_version = " + strconv.Itoa(schemaVersion))
-		return err
-	})
-}
-
-func (s *Store) transact(do func(*sql.Tx) error) error {
-	tx, err := s.db.Begin()
-	if err != nil {
-		return err
-	}
-	if err := do(tx); err != nil {
-		_ = tx.Rollback()
-		return err
-	}
-	return tx.Commit()
 }
 
 // resultCode returns SQLite's primary result code, or 0.

@@ -28,7 +28,7 @@ func read(t testing.TB, s *Store, f Filter) (events []Event) {
 	t.Helper()
 	for e, err := range s.Events(t.Context(), f) {
 		must(t, err)
-		e.Time = e.Time.UTC()
+		e.Time, e.ID, e.Hash = e.Time.UTC(), 0, ""
 		events = append(events, e)
 	}
 	return events
@@ -73,7 +73,7 @@ func TestOnlyTheOwnerCanReadTheRecord(t *testing.T) {
 
 func TestCommitsAreSyncedAndSpaceCanBeGivenBack(t *testing.T) {
 	s := open(t, t.TempDir())
-	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "auto_vacuum": "2", "user_version": "1"} {
+	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "auto_vacuum": "2", "user_version": "2"} {
 		var got string
 		must(t, s.db.QueryRow("PRAGMA "+pragma).Scan(&got))
 		if got != want {
@@ -215,7 +215,7 @@ func TestAnUnusableDatabaseIsRefusedAndLeftAsItWas(t *testing.T) {
 		spoil func(t *testing.T, dir, path string)
 		want  string
 	}{
-		"newer":     {func(t *testing.T, dir, _ string) { tamper(t, dir, "PRAGMA user_version = 2") }, "a newer Drawbar wrote it"},
+		"newer":     {func(t *testing.T, dir, _ string) { tamper(t, dir, "PRAGMA user_version = 3") }, "a newer Drawbar wrote it"},
 		"foreign":   {func(t *testing.T, dir, _ string) { tamper(t, dir, "PRAGMA user_version = 0") }, "another program's"},
 		"read-only": {func(t *testing.T, _, path string) { must(t, os.Chmod(path, 0o400)) }, "is read-only"},
 		"cut short": {func(t *testing.T, _, path string) { must(t, os.Truncate(path, 5000)) }, "it is damaged"},
