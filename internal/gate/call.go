@@ -99,9 +99,13 @@ func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 	call, rules := x.facts.Call, &x.settings.Rules.Tools
 	profile := rules.Of(call.Name)
 	labels := profile.Labels
-	called := trace.ToolCalled{Tool: call.Name, Call: call.ID, Labels: labels.Names()}
+	x.notePass(decision)
+	called := trace.ToolCalled{
+		Tool: call.Name, Call: call.ID, Labels: labels.Names(), Destinations: call.Destinations, Reason: x.reason, Approval: x.approval(),
+	}
+	g.recordLeads(x)
 	if x.answer != flow.NoAnswer || decision.Granted || len(decision.AllowedOnce) > 0 {
-		event := x.decision(trace.Allow, policy.Tool, approvalCode(x, decision))
+		event := x.decision(trace.Allow, policy.Tool, x.reason)
 		event.Operation = "call to " + call.Name
 		g.Recorder.Record(x.id, event)
 	}
@@ -109,6 +113,9 @@ func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 		g.Recorder.Record(x.id, called)
 	} else if err := g.Recorder.RecordNow(x.id, called); err != nil {
 		return fmt.Errorf("it could not be recorded: %w", err)
+	}
+	if labels.Has(flow.Outward) && profile.Kind != tool.Fetches && !x.facts.MCP.Fetch {
+		g.recordOutward(x, "call to "+call.Name)
 	}
 	if paths := rules.CallLabels(profile.Kind, string(call.Arguments)); paths.Has(flow.Private) {
 		g.learn(x.id, flow.Private, call.Name+" "+plain.Clip(g.hide(string(call.Arguments)), 100))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,7 +162,8 @@ func TestAReplyThatOnlyIssuesARegistrysTokenDoesNotTaint(t *testing.T) {
 			authorization := map[bool]string{true: basicOf("me", r.put("docker", "images.acme.example"))}[loggedIn]
 			r.do("GET", imagesURL, "")
 			r.expect(r.do("GET", realmURL, "", "Authorization", authorization), 200, "token")
-			if got := recorded[trace.Tainted](r); len(got) > 0 != taints {
+			got := slices.DeleteFunc(recorded[trace.Tainted](r), func(e trace.Tainted) bool { return e.Label == "outward" })
+			if len(got) > 0 != taints {
 				t.Errorf("with %s, logged in %v: %v", rest, loggedIn, got)
 			}
 		}

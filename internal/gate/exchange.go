@@ -37,6 +37,8 @@ type exchange struct {
 	asked    bool
 	approved []policy.Need // answered, and not yet recorded
 
+	bodies [2]*keptBody // sent and received, where they are kept
+
 	onlyToken bool // the reply holds a registry's token, and nothing to read
 
 	sent      atomic.Int64
@@ -65,6 +67,7 @@ func (x *exchange) learnAddress(err error) bool {
 	if !ok || x.facts.Address.IsValid() {
 		return false
 	}
-	x.facts.Address = private.Address
+	x.facts.Address, x.bodies[0] = private.Address, nil
+	x.sent.Store(0) // nothing was dialled
 	return true
 }

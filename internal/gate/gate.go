@@ -42,6 +42,8 @@ type Gate struct {
 	fetched        atomic.Uint32 // the labels of what no command's result has shown yet
 	promptsDropped atomic.Uint64
 	hasModel       atomic.Bool
+	actedOutward   atomic.Bool
+	keeping        chan struct{} // one for each exchange whose bodies are not yet recorded
 	toldFull       atomic.Bool
 	models         *lru.Cache[flow.Target, bool]
 
@@ -52,7 +54,7 @@ type Gate struct {
 
 // New returns a gate with no grants.
 func New(options Options, settings Settings) *Gate {
-	g := &Gate{Options: options, scans: newScans(), servers: newServers()}
+	g := &Gate{Options: options, scans: newScans(), servers: newServers(), keeping: make(chan struct{}, maxKeeping)}
 	g.leads = &leads{hide: g.hide, all: provenance.New(), guarded: provenance.New()}
 	g.conversations.ids = map[string]bool{}
 	g.models, _ = lru.New[flow.Target, bool](maxModels) // fails only for a size below 1

@@ -7,11 +7,14 @@ import (
 
 	"drawbar/internal/flow"
 	"drawbar/internal/provenance"
+	"drawbar/internal/trace"
 )
 
 // maxTraced is the longest body that is searched for private data. A longer one is
 // outward all the same; the search only adds to what a prompt says.
 const maxTraced = 1 << 20
+
+const maxLeadsRecorded = 8 // of each sort, for one request or call
 
 // inspectFlow describes what a request could take out, and who chose where it goes.
 func (g *Gate) inspectFlow(x *exchange) {
@@ -46,6 +49,37 @@ func (g *Gate) inspectFlow(x *exchange) {
 		} else {
 			facts.Carried = g.leads.guardedIn(data)
 		}
+	}
+}
+
+// recordLeads records where x's destinations and data came from. Of private data it keeps only the source.
+func (g *Gate) recordLeads(x *exchange) {
+	for _, lead := range x.facts.Origins[:min(len(x.facts.Origins), maxLeadsRecorded)] {
+		g.Recorder.Record(x.id, trace.Lead{
+			Role: "destination", Call: x.callID(), Value: lead.Value, Source: lead.Source, Passage: lead.Passage, Labels: lead.Labels.Names(),
+		})
+	}
+	for _, lead := range x.facts.Carried[:min(len(x.facts.Carried), maxLeadsRecorded)] {
+		g.Recorder.Record(x.id, trace.Lead{Role: "data", Call: x.callID(), Source: lead.Source, Labels: lead.Labels.Names()})
+	}
+}
+
+// outwardAct names what a request changes elsewhere or sends to a stranger, or returns "".
+func (x *exchange) outwardAct() string {
+	facts := &x.facts
+	if i := slices.IndexFunc(facts.Operations, func(op flow.Operation) bool { return op.Effect != flow.Read }); i >= 0 {
+		return facts.Operations[i].Summary
+	}
+	if facts.Sends && facts.Standing == flow.Stranger && facts.Service == "" && !facts.OwnModel && x.relay == nil {
+		return x.request.Method + " to " + facts.Target.String()
+	}
+	return ""
+}
+
+// recordOutward records the third fact of the Rule of Two, the first time that it holds.
+func (g *Gate) recordOutward(x *exchange, act string) {
+	if !g.actedOutward.Swap(true) {
+		g.Recorder.Record(x.id, trace.Tainted{Label: flow.Outward.String(), Source: act})
 	}
 }
 

@@ -1,12 +1,8 @@
 package gate
 
 import (
-	"errors"
-	"io"
-	"net/http"
+	"cmp"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
@@ -16,10 +12,14 @@ import (
 // recordPass records why an allowed request was more than routine. A write, and
 // anything that a person has just allowed, is on disk before it is sent.
 func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
+	x.notePass(decision)
 	for _, finding := range decision.Withhold {
 		if g.sight(x, finding.Span).scan.withheld.CompareAndSwap(false, true) {
 			withheld := x.decision(trace.Withhold, policy.Detection, "detected")
-			withheld.Source = finding.Span.Source
+			withheld.Source, withheld.Approval = finding.Span.Source, trace.Approval{}
+			if x.answer == flow.Withhold {
+				withheld.DeniedBy, withheld.DeniedVia = x.by.Name, x.by.Via
+			}
 			g.Recorder.Record(x.id, withheld)
 		}
 	}
@@ -36,15 +36,20 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 			allowed = append(allowed, event)
 		}
 	}
-	code := approvalCode(x, decision)
 	for _, op := range x.facts.Operations {
 		if op.Effect != flow.Read {
-			event := x.decision(trace.Allow, policy.Guardrail, code)
+			event := x.decision(trace.Allow, policy.Guardrail, approvalCode(x, decision))
 			event.Operation, event.Effect = op.Summary, op.Effect.String()
 			allowed = append(allowed, event)
 		}
 	}
 	x.approved = nil
+	if len(allowed) > 0 || len(x.facts.Carried) > 0 {
+		g.recordLeads(x)
+	}
+	if act := x.outwardAct(); act != "" {
+		g.recordOutward(x, act)
+	}
 	for i, event := range allowed {
 		if i == len(allowed)-1 {
 			return g.Recorder.RecordNow(x.id, event)
@@ -52,6 +57,30 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 		g.Recorder.Record(x.id, event)
 	}
 	return nil
+}
+
+// notePass keeps, for the record, why x may pass and on whose word.
+func (x *exchange) notePass(decision policy.Decision) {
+	x.by, x.reason = cmp.Or(x.by, decision.By), approvalCode(x, decision)
+	switch facts := &x.facts; {
+	case x.reason != "mode" || flow.Worst(facts.Operations) != flow.Read:
+	case facts.OwnModel || facts.Standing == flow.ModelProvider:
+		x.reason = "model"
+	case facts.Standing == flow.RegistryRead:
+		x.reason = "registry"
+	case facts.Service != "":
+		x.reason = "read"
+	default:
+		x.reason = "allowed"
+	}
+}
+
+// approval names whoever said yes to x, now or by a grant.
+func (x *exchange) approval() trace.Approval {
+	if x.answer == flow.Deny { // it went on without the thing in question
+		return trace.Approval{}
+	}
+	return trace.Approval{By: x.by.Name, Via: x.by.Via}
 }
 
 func approvalCode(x *exchange, decision policy.Decision) string {
@@ -66,12 +95,20 @@ func approvalCode(x *exchange, decision policy.Decision) string {
 
 func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 	defer g.countRefusals(x, reasons)
+	if x.reason = reasons[0].Code; !reasons[0].Routine() {
+		g.recordLeads(x)
+	}
 	for _, reason := range reasons {
 		if reason.Routine() {
 			continue
 		}
 		event := x.decision(trace.Deny, reason.Cause, reason.Code)
 		event.Message, event.Hint, event.Source = g.hide(reason.Message), reason.Hint, reason.Span.Source
+		by := reason.By
+		if x.answer == flow.Deny {
+			by = x.by
+		}
+		event.Approval, event.DeniedBy, event.DeniedVia = trace.Approval{}, by.Name, by.Via
 		switch reason.Cause {
 		case policy.Guardrail:
 			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
@@ -83,89 +120,19 @@ func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 }
 
 func (x *exchange) decision(outcome trace.Outcome, cause policy.Cause, code string) trace.Decision {
-	event := trace.Decision{Outcome: outcome, Cause: trace.Cause(cause), Reason: code, Service: x.facts.Service, Asked: x.asked, Answer: x.answer}
+	event := trace.Decision{
+		Outcome: outcome, Cause: trace.Cause(cause), Reason: code, Service: x.facts.Service,
+		Call: x.callID(), Asked: x.asked, Answer: x.answer, Approval: x.approval(),
+	}
 	if x.spool != nil {
 		event.Host = x.request.Target.String()
 	}
 	return event
 }
 
-// finish ends the exchange with its one summary.
-func (g *Gate) finish(x *exchange, done trace.RequestDone) {
-	if x.finished.Swap(true) {
-		return
+func (x *exchange) callID() string {
+	if x.facts.Call == nil {
+		return ""
 	}
-	defer g.inFlight.Add(-1)
-	_ = x.spool.Close() // an unnamed file, only ever read by us
-	if !x.once.Empty() {
-		g.update(func(*policy.State) { x.once.Finish(g.Now()) })
-	}
-	done.Method, done.Host, done.Path = x.request.Method, x.request.Target.String(), g.hide(x.request.URL.RequestURI())
-	done.Service, done.ModelAPI = x.facts.Service, x.facts.ModelAPI
-	done.Sent, done.Duration = x.sent.Load(), g.Now().Sub(x.began)
-	if x.service != nil {
-		done.Effect = flow.Worst(x.facts.Operations).String()
-	}
-	for _, use := range x.facts.Credentials.Decoys {
-		done.Decoys = append(done.Decoys, use.Name)
-	}
-	g.Recorder.Record(x.id, done)
-}
-
-// recordAtClose finishes the exchange once the transport is done with reply.
-func (g *Gate) recordAtClose(x *exchange, reply *http.Response) {
-	m := &metered{source: reply.Body, sent: &x.sent}
-	m.finish = sync.OnceFunc(func() {
-		done := trace.RequestDone{Status: reply.StatusCode, Received: m.received.Load()}
-		if err := m.broke.Load(); err != nil && x.ctx.Err() == nil {
-			done.Error = g.hide((*err).Error())
-		}
-		if x.reply != nil {
-			usage := x.reply.units.Usage()
-			done.InputTokens, done.OutputTokens, done.Stopped = usage.Input, usage.Output, x.reply.stopped
-		}
-		g.finish(x, done)
-	})
-	reply.Body = m
-}
-
-// metered is a reply's body, or both directions of an upgraded connection.
-type metered struct {
-	source   io.ReadCloser
-	sent     *atomic.Int64
-	received atomic.Int64
-	broke    atomic.Pointer[error]
-	finish   func()
-}
-
-func (m *metered) Read(p []byte) (int, error) {
-	n, err := m.source.Read(p)
-	m.received.Add(int64(n))
-	if err != nil && !errors.Is(err, io.EOF) {
-		broke := err
-		m.broke.Store(&broke)
-	}
-	return n, err
-}
-
-func (m *metered) Write(p []byte) (int, error) {
-	w, ok := m.source.(io.Writer)
-	if !ok {
-		return 0, errors.ErrUnsupported
-	}
-	n, err := w.Write(p)
-	m.sent.Add(int64(n))
-	return n, err
-}
-
-func (m *metered) CloseWrite() error {
-	if half, ok := m.source.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return errors.ErrUnsupported
-}
-
-func (m *metered) Close() error {
-	defer m.finish()
-	return m.source.Close()
+	return x.facts.Call.ID
 }

@@ -52,7 +52,7 @@ func (g *Gate) textFilter(x *exchange) func() flow.TextFilter {
 				return
 			}
 			event := x.decision(trace.Withhold, policy.Flow, "output")
-			event.Operation, event.Host = kind+" in the model's reply", ""
+			event.Operation, event.Host, event.Approval = kind+" in the model's reply", "", trace.Approval{}
 			if u, err := url.Parse(link); err == nil {
 				event.Host = g.hide(u.Host)
 			}

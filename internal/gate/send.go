@@ -30,6 +30,7 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	case out.ContentLength != 0:
 		x.setBody(out, x.spool.Original())
 	}
+	x.keepSent(out)
 	if x.turn != nil {
 		g.noteSpans(x, decision.Withhold)
 	}

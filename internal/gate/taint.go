@@ -103,7 +103,11 @@ func (g *Gate) countRefusals(x *exchange, reasons []policy.Reason) {
 		first = theft >= 0 && state.Trip(reasons[theft].Subject)
 	})
 	if first {
+		fate := "nothing was sent"
+		if x.sent.Load() > 0 {
+			fate = "the upload was broken off before it"
+		}
 		g.Recorder.Record(x.id, trace.Notice{Topic: TopicTheft, Message: "the agent tried to send your credential " + reasons[theft].Subject +
-			" to " + x.request.Target.String() + ". It held only a decoy, and nothing was sent. Its grants are revoked, and every write will ask."})
+			" to " + x.request.Target.String() + ". It held only a decoy, and " + fate + ". Its grants are revoked, and every write will ask."})
 	}
 }
