@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"drawbar/internal/flow"
 	"drawbar/internal/plain"
 )
 
@@ -15,8 +16,11 @@ type SupplyChain struct {
 	MinAge     time.Duration // 0 is off
 	Exempt     []string      // each "[ECOSYSTEM:]NAME[@VERSION]", with "*"; ECOSYSTEM is npm, pypi, go or cargo
 	Advisories bool
-	OSV        *url.URL // nil for OSV's own API
-	AskFrom    string   // "low", "medium", "high" or "critical"
+	OSV        *url.URL   // nil for OSV's own API
+	AskFrom    string     // "low", "medium", "high" or "critical"
+	Undated    flow.Hosts // registries whose packages may pass with no date
+	Public     flow.Hosts // mirrors whose packages may be named to OSV
+	Private    []string   // packages that are never named to OSV, written as in Exempt
 }
 
 var severities = []string{"low", "medium", "high", "critical"}
@@ -26,8 +30,11 @@ func (l *loader) supplyFields() []field {
 	return []field{
 		{"min_age", into(&s.MinAge, duration)},
 		{"exempt", into(&s.Exempt, listOf(exemption))},
+		{"undated", into(&s.Undated, hosts)},
 		{"advisories", into(&s.Advisories, boolean)},
 		{"ask_from", into(&s.AskFrom, oneOf(severities...))},
+		{"public", into(&s.Public, hosts)},
+		{"private", into(&s.Private, listOf(exemption))},
 		{"osv_url", into(&s.OSV, webURL("https://osv.example.com", "leave them out"))},
 	}
 }

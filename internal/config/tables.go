@@ -134,7 +134,7 @@ func wantTable(v *value) error {
 
 func guardrailFields(rules *policy.Rules) []field {
 	fields := []field{{"default", into(&rules.Default, mode)}}
-	for _, name := range guardedServices {
+	for _, name := range slices.Concat(guardedServices, registryServices) {
 		fields = append(fields, field{name, func(v *value) (err error) {
 			rules.Modes[name], err = mode(v)
 			return err
