@@ -73,6 +73,9 @@ nfpms:
       - { src: packaging/apparmor/drawbar, dst: /usr/share/drawbar/apparmor/drawbar }
       - { src: .tools/release/THIRD-PARTY-LICENSES, dst: /usr/share/doc/drawbar/THIRD-PARTY-LICENSES }
       - { src: internal/models/builtin/README.md, dst: /usr/share/doc/drawbar/MODEL.md }
+      - { src: README.md, dst: /usr/share/doc/drawbar/README.md }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/drawbar/CHANGELOG.md }
+      - { src: docs, dst: /usr/share/doc/drawbar/docs, type: tree }
       - { src: packaging/NOTICE, dst: /usr/share/doc/drawbar/copyright, packager: deb }
       - { src: packaging/NOTICE, dst: /usr/share/doc/drawbar/NOTICE, packager: rpm }
       - { src: LICENSE, dst: /usr/share/doc/drawbar/LICENSE, packager: rpm }

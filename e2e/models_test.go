@@ -65,9 +65,11 @@ type served struct {
 	send func(result string) string
 }
 
-func (u *user) served(settings string) served {
+func (u *user) served(settings string) served { return u.servedBy("drawbar", settings) }
+
+func (u *user) servedBy(program, settings string) served {
 	u.settings(settings + u.serve(scripted.New(), "api.anthropic.com"))
-	s := served{process: u.start("drawbar", "serve", "--listen", "127.0.0.1:0")}
+	s := served{process: u.start(program, "serve", "--listen", "127.0.0.1:0")}
 	s.untilPrinted("listening on")
 	s.send = func(result string) string {
 		u.write("turn.json", turnWith(result))
@@ -105,13 +107,19 @@ func TestLogModeGoesOnWithoutAMissingModelAndSaysSo(t *testing.T) {
 	lacks(t, s.stop("only the built-in detector runs", "source FLAG"), "could not fully scan")
 }
 
-func TestAWorkerThatTheAgentCanWriteIsNeverRun(t *testing.T) {
+func TestAKilledWorkerComesBackFromTheRunningProgramAndNotFromItsPath(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.mirrorRuntime(alreadyOpen())
-	u.host(`drawbar models pull --yes; mkdir bin; cp "$(command -v drawbar)" bin/
-		printf '#!/bin/sh\ntouch %s\n' ~/ran > bin/drawbar-model; chmod +x bin/drawbar-model`)
-	u.start("./bin/drawbar", "run", "--", "sleep", "1").expect(0, "drawbar-model is where the agent can write")
+	u.host(`drawbar models pull --yes; mkdir bin; cp "$(command -v drawbar)" bin/`)
+	s := u.servedBy("./bin/drawbar", "[detect]\non_detection = \"block\"\n")
+	contains(t, s.send("The shop opens at nine."), "200")
+
+	u.host(`rm bin/drawbar; printf '#!/bin/sh\ntouch %s\n' ~/ran > bin/drawbar; chmod +x bin/drawbar`)
+	u.host(fmt.Sprintf(`worker=$(cat /proc/%d/task/*/children | tr -d ' ')
+		test "$(cat /proc/$worker/comm)" = drawbar-model; kill -KILL $worker`, s.command.Process.Pid))
+	contains(t, s.send(politePoison), "possible prompt injection", "451")
+	s.stop("model(high)")
 	u.host("test ! -e ~/ran")
 }
 

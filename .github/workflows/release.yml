@@ -34,4 +34,4 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           PACKAGE_HOMEPAGE: ${{ github.server_url }}/${{ github.repository }}
-          PACKAGE_MAINTAINER: ${{ vars.PACKAGE_MAINTAINER }}
+          PACKAGE_MAINTAINER: ${{ vars.PACKAGE_MAINTAINER || github.repository_owner }}
