@@ -63,6 +63,20 @@ func (c *Client) Check(ctx context.Context, p Package) ([]Advisory, error) {
 	return fold(found), nil
 }
 
+// CheckAll is [Client.Check] for each package, in one batch where they fit, with the first error.
+func (c *Client) CheckAll(ctx context.Context, packages []Package) ([][]Advisory, error) {
+	found := make([][]Advisory, len(packages))
+	var group errgroup.Group
+	group.SetLimit(maxBatch)
+	for i, p := range packages {
+		group.Go(func() (err error) {
+			found[i], err = c.Check(ctx, p)
+			return err
+		})
+	}
+	return found, group.Wait()
+}
+
 // hits returns those of the last answer, however old, along with an error.
 func (c *Client) hits(ctx context.Context, q query) ([]hit, error) {
 	known := load[[]hit](c.cache, q)

@@ -35,9 +35,7 @@ func (t cargoTables) appendTo(found []dependency) []dependency {
 			if hasAny(value, "path", "git", "workspace") {
 				continue
 			}
-			details, _ := value.(map[string]any)
-			renamed, _ := details["package"].(string)
-			d := dependency{name: cmp.Or(renamed, name)}
+			d := dependency{name: cmp.Or(textAt(value, "package"), name)}
 			if version, pinned := strings.CutPrefix(versionOf(value), "="); pinned {
 				d.version = exact(strings.TrimSpace(version))
 			}
@@ -55,8 +53,8 @@ func cargoLock(text []byte) (found []dependency, err error) {
 		return nil, err
 	}
 	for _, p := range lock.Package {
-		if strings.HasPrefix(p.Source, "registry+") || strings.HasPrefix(p.Source, "sparse+") {
-			found = append(found, dependency{p.Name, p.Version})
+		if kind, index, _ := strings.Cut(p.Source, "+"); kind == "registry" || kind == "sparse" {
+			found = append(found, dependency{p.Name, p.Version, index})
 		}
 	}
 	return found, nil

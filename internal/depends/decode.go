@@ -1,6 +1,7 @@
 package depends
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,9 +30,13 @@ func hasAny(value any, keys ...string) bool {
 
 // versionOf reads "1.0" or {version = "1.0"}.
 func versionOf(value any) string {
-	if table, ok := value.(map[string]any); ok {
-		value = table["version"]
-	}
 	version, _ := value.(string)
-	return strings.TrimSpace(version)
+	return strings.TrimSpace(cmp.Or(version, textAt(value, "version")))
+}
+
+// textAt returns "" unless value is a table with text at key.
+func textAt(value any, key string) string {
+	table, _ := value.(map[string]any)
+	text, _ := table[key].(string)
+	return text
 }

@@ -11,8 +11,13 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// dependency has a version only if it is pinned to that one.
-type dependency struct{ name, version string }
+// dependency has a version only if it is pinned to that one, and a source only if the file records one.
+type dependency struct{ name, version, source string }
+
+func (d dependency) from(source string) dependency {
+	d.source = source
+	return d
+}
 
 type format struct {
 	ecosystem string

@@ -18,7 +18,7 @@ func goMod(text []byte) (found []dependency, err error) {
 		return nil, errors.New("not valid")
 	}
 	for _, required := range file.Require {
-		found = append(found, dependency{required.Mod.Path, required.Mod.Version})
+		found = append(found, dependency{name: required.Mod.Path, version: required.Mod.Version})
 	}
 	for _, statement := range file.Syntax.Stmt {
 		switch s := statement.(type) {
@@ -36,7 +36,7 @@ func goMod(text []byte) (found []dependency, err error) {
 // replacement reads a line that ends "=> module version". One with a folder has no version.
 func replacement(tokens []string) dependency {
 	if n := len(tokens); n >= 3 && tokens[n-3] == "=>" {
-		return dependency{unquote(tokens[n-2]), unquote(tokens[n-1])}
+		return dependency{name: unquote(tokens[n-2]), version: unquote(tokens[n-1])}
 	}
 	return dependency{}
 }
@@ -49,7 +49,7 @@ func goSum(text []byte) (found []dependency, err error) {
 		switch fields := strings.Fields(line); len(fields) {
 		case 0:
 		case 3:
-			found = append(found, dependency{fields[0], strings.TrimSuffix(fields[1], "/go.mod")})
+			found = append(found, dependency{name: fields[0], version: strings.TrimSuffix(fields[1], "/go.mod")})
 		default:
 			return nil, fmt.Errorf("not a module, a version and a hash at line %d", number)
 		}

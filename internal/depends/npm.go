@@ -43,7 +43,7 @@ func npmSpec(name, spec string) dependency {
 	if strings.ContainsAny(spec, ":/") || strings.HasPrefix(spec, ".") || strings.HasSuffix(spec, ".tgz") {
 		return dependency{}
 	}
-	return dependency{name, exact(strings.TrimLeft(strings.TrimSpace(spec), "=v"))}
+	return dependency{name: name, version: exact(strings.TrimLeft(strings.TrimSpace(spec), "=v"))}
 }
 
 // isPackageName tells npm:lodash from Yarn's npm:^4.0.0, which is a range.
@@ -70,15 +70,15 @@ func packageJSON(text []byte) (found []dependency, err error) {
 
 // lockTree is a package in lockfile version 1, and also the whole file.
 type lockTree struct {
-	Version      string
-	Bundled      bool
-	Dependencies map[string]lockTree
+	Version, Resolved string
+	Bundled           bool
+	Dependencies      map[string]lockTree
 }
 
 func (t lockTree) appendTo(found []dependency) []dependency {
 	for name, inner := range t.Dependencies {
 		if !inner.Bundled {
-			found = append(found, npmSpec(name, inner.Version))
+			found = append(found, npmSpec(name, inner.Version).from(inner.Resolved))
 		}
 		found = inner.appendTo(found)
 	}
@@ -108,12 +108,12 @@ func packageLock(text []byte) (found []dependency, err error) {
 		if p.Name == "" { // it is there for an alias
 			p.Name = place[at+len(folder):]
 		}
-		found = append(found, npmSpec(p.Name, p.Version))
+		found = append(found, npmSpec(p.Name, p.Version).from(p.Resolved))
 	}
 	return found, nil
 }
 
-// bunLock reads entries whose first item is name@version.
+// bunLock reads entries that start with name@version and the address, which is empty for the default registry.
 func bunLock(text []byte) (found []dependency, err error) {
 	// The file has trailing commas, and more brackets than the lenient decoder takes.
 	text = trailingComma().ReplaceAll(text, []byte("$1"))
@@ -124,7 +124,7 @@ func bunLock(text []byte) (found []dependency, err error) {
 		if !entry.IsArray() {
 			return nil, errors.New("a package is not a list")
 		}
-		found = append(found, npmSpec(cutSpec(entry.Get("0").Str)))
+		found = append(found, npmSpec(cutSpec(entry.Get("0").Str)).from(entry.Get("1").Str))
 	}
 	return found, nil
 }

@@ -48,7 +48,9 @@ func yarnLock(text []byte) (found []dependency, err error) {
 			first, _, _ := strings.Cut(line.key, ",")
 			entry = npmSpec(cutSpec(unquote(first)))
 		case line.indent == 2 && line.key == "version" && !berry:
-			found = append(found, dependency{entry.name, exact(line.value)})
+			found = append(found, dependency{name: entry.name, version: exact(line.value)})
+		case line.indent == 2 && line.key == "resolved" && len(found) > 0:
+			found[len(found)-1].source = line.value
 		case line.indent == 2 && line.key == "resolution":
 			locator, _, _ := strings.Cut(line.value, "::")
 			found = append(found, npmSpec(cutSpec(locator)))
@@ -68,7 +70,13 @@ func pnpmLock(text []byte) (found []dependency, err error) {
 			}
 		case line.indent == 2 && section == "packages":
 			if parts := pnpmKey().FindStringSubmatch(line.key); parts != nil {
-				found = append(found, dependency{parts[1], exact(parts[2])})
+				found = append(found, dependency{name: parts[1], version: exact(parts[2])})
+			} else {
+				found = append(found, dependency{})
+			}
+		case line.indent == 4 && section == "packages" && line.key == "resolution" && len(found) > 0:
+			if _, address, ok := strings.Cut(line.value, "tarball: "); ok {
+				found[len(found)-1].source = unquote(strings.TrimSuffix(address, "}"))
 			}
 		}
 	})

@@ -1,8 +1,11 @@
 package depends
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // pyproject reads the standard tables (PEP 518, 621 and 735), and Poetry's, uv's and PDM's own.
@@ -68,16 +71,17 @@ func appendPoetry(found []dependency, table map[string]any) []dependency {
 		if constraint != "" && constraint[0] >= '0' && constraint[0] <= '9' && !strings.ContainsAny(constraint, " |") {
 			constraint = "==" + constraint
 		}
-		found = append(found, dependency{PythonName(name), pythonPin(constraint)})
+		found = append(found, dependency{name: PythonName(name), version: pythonPin(constraint)})
 	}
 	return found
 }
 
 // pythonLock reads the [[package]] of uv, Poetry and PDM, and the [[packages]] of PEP 751.
 func pythonLock(text []byte) (found []dependency, err error) {
+	type source struct{ Registry, Type, URL, Editable, Virtual, Directory, Path, Git string }
 	type locked struct {
-		Name, Version                           string
-		Source                                  map[string]any
+		Name, Version, Index                    string
+		Source                                  source
 		VCS, Directory, Archive, Git, Path, URL any
 	}
 	var lock struct{ Package, Packages []locked }
@@ -85,10 +89,10 @@ func pythonLock(text []byte) (found []dependency, err error) {
 		return nil, err
 	}
 	for _, p := range slices.Concat(lock.Package, lock.Packages) {
-		indexed := p.Source == nil || p.Source["registry"] != nil || p.Source["type"] == "legacy"
+		indexed := p.Source == (source{}) || p.Source.Registry != "" || p.Source.Type == "legacy"
 		direct := slices.ContainsFunc([]any{p.VCS, p.Directory, p.Archive, p.Git, p.Path, p.URL}, func(place any) bool { return place != nil })
 		if indexed && !direct {
-			found = append(found, dependency{PythonName(p.Name), p.Version})
+			found = append(found, dependency{PythonName(p.Name), p.Version, cmp.Or(p.Index, p.Source.Registry, p.Source.URL)})
 		}
 	}
 	return found, nil
@@ -101,10 +105,14 @@ func pipfileLock(text []byte) (found []dependency, err error) {
 		return nil, err
 	}
 	delete(lock, "_meta")
+	indexes := map[string]string{}
+	for _, source := range gjson.GetBytes(text, "_meta.sources").ForEach {
+		indexes[source.Get("name").Str] = source.Get("url").Str
+	}
 	for _, category := range lock {
 		for name, entry := range category {
 			if !hasAny(entry, "path", "file", "git", "hg", "svn", "bzr") {
-				found = append(found, dependency{PythonName(name), pythonPin(versionOf(entry))})
+				found = append(found, dependency{PythonName(name), pythonPin(versionOf(entry)), indexes[textAt(entry, "index")]})
 			}
 		}
 	}

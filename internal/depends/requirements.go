@@ -22,7 +22,7 @@ func requirement(text string) (dependency, bool) {
 	if parts == nil || strings.HasPrefix(parts[2], "@") || localArchive().MatchString(parts[1]) {
 		return dependency{}, parts != nil
 	}
-	return dependency{PythonName(parts[1]), pythonPin(parts[2])}, true
+	return dependency{name: PythonName(parts[1]), version: pythonPin(parts[2])}, true
 }
 
 // pythonPin returns the version that specifiers such as ">=1, ==1.2" hold to, if any.

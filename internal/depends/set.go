@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"sync"
 )
 
-// Pin is an exact version that a file names. File is relative to the project.
-// All three are a stranger's text.
-type Pin struct{ Name, Version, File string }
+// Pin is an exact version that a file names. All of it is a stranger's text.
+type Pin struct {
+	Name, Version string
+	File          string // relative to the project
+	Source        string // the address of its archive or registry, less any log-in or query; "" if the file has none
+}
 
 // Set is what a project's files said at one time. It never changes. Names and
 // versions are compared as their registry compares them; Go's have their "v".
@@ -42,7 +46,7 @@ func (s *Set) holds(files []*file) bool {
 
 func (s *Set) gather(ecosystem string) index {
 	in := index{map[string]bool{}, map[[2]string]Pin{}}
-	for _, f := range slices.Backward(s.files) { // so that the file nearest the top is the one named
+	for _, f := range s.files {
 		if f.format.ecosystem != ecosystem {
 			continue
 		}
@@ -50,13 +54,25 @@ func (s *Set) gather(ecosystem string) index {
 		for _, d := range found {
 			name := nameKey(ecosystem, d.name)
 			in.names[name] = true
+			if d.version == "" {
+				continue
+			}
 			key := [2]string{name, versionKey(ecosystem, d.version)}
-			if d.version != "" {
-				in.pins[key] = Pin{d.name, d.version, f.path}
+			if first, found := in.pins[key]; !found || first.Source == "" && d.source != "" {
+				in.pins[key] = Pin{d.name, d.version, f.path, bareAddress(d.source)}
 			}
 		}
 	}
 	return in
+}
+
+func bareAddress(source string) string {
+	address, err := url.Parse(source)
+	if err != nil {
+		return ""
+	}
+	address.User, address.RawQuery, address.Fragment = nil, "", ""
+	return address.String()
 }
 
 func (s *Set) index(ecosystem string) index {

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"drawbar/internal/discover/host"
 )
@@ -84,7 +83,7 @@ func (w *walk) visit(folder string) (inner []string) {
 }
 
 func (w *walk) list(folder string) ([]fs.DirEntry, error) {
-	opened, err := w.root.OpenFile(folder, host.ReadFlags|syscall.O_DIRECTORY, 0)
+	opened, err := w.root.OpenFile(folder, host.ReadFlags, 0)
 	if err != nil {
 		return nil, err
 	}
