@@ -1,27 +1,75 @@
 package cli
 
 import (
+	"context"
+	"net/url"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"drawbar/internal/config"
+	"drawbar/internal/consent"
+	"drawbar/internal/redact"
 	"drawbar/internal/trace"
 )
 
 const maxRejectedHosts = 256
 
-// A recorder stamps one run's events and stores them.
+// A recorder stamps one run's events, takes the secrets out of them and stores them.
 type recorder struct {
 	store *trace.Store
 	runID string
 	watch func(trace.Event)
 	mask  func(string) string
+	// The recorder's own: what the gate's redactor has met, it may put back into a tool call.
+	redactor *redact.Redactor
+
+	stateDir      string
+	limits        atomic.Pointer[config.Record]
+	stopRetention func()
 
 	mu       sync.Mutex
 	warnedOf map[string]bool
 }
 
+func newRecorder(in *install, store *trace.Store, watch func(trace.Event)) *recorder {
+	r := &recorder{
+		store: store, runID: trace.NewRunID(time.Now()), watch: watch,
+		mask: in.vault.MaskText, redactor: in.newRedactor(), stateDir: in.dirs.State,
+	}
+	r.apply(in.settings.Record)
+	return r
+}
+
+// apply sets the limits of retention.
+func (r *recorder) apply(limits config.Record) { r.limits.Store(&limits) }
+
 func (r *recorder) event(request uint64, payload trace.Payload) trace.Event {
-	return trace.Event{RunID: r.runID, Time: time.Now(), Request: request, Payload: payload}
+	return trace.Event{RunID: r.runID, Time: time.Now(), Request: request, Payload: trace.Redacted(payload, r.hide)}
+}
+
+var jsonUnescaper = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`)
+
+// hide returns text without the run's credentials, and without whatever else has the form of a secret.
+func (r *recorder) hide(text string) string {
+	text = r.mask(text)
+	if r.redactor == nil {
+		return text
+	}
+	// An escape runs into the word after it, and the rules would not know the two together.
+	found := strings.Contains(text, `\`) && r.learn(jsonUnescaper.Replace(text))
+	if unescaped, err := url.PathUnescape(text); err == nil && unescaped != text {
+		found = r.learn(unescaped) || found
+	}
+	if r.learn(text) || found {
+		return r.redactor.Hide(text)
+	}
+	return text
+}
+
+func (r *recorder) learn(text string) (found bool) {
+	return len(r.redactor.FindAs(redact.Elsewhere, "", text)) > 0
 }
 
 func (r *recorder) Record(request uint64, payload trace.Payload) {
@@ -39,14 +87,40 @@ func (r *recorder) RecordNow(request uint64, payload trace.Payload) error {
 	return nil
 }
 
-// start records the command, on whose line the user may have put a real credential.
+// start records the command, and keeps the record within its limits until [recorder.close].
 func (r *recorder) start(started trace.RunStarted) {
-	command := make([]string, len(started.Command))
-	for i, word := range started.Command {
-		command[i] = r.mask(word)
+	if r.redactor == nil {
+		r.Record(0, started)
+		return
 	}
-	started.Command = command
+	r.learn(r.mask(strings.Join(started.Command, " "))) // a flag says that the next word is a secret
 	r.Record(0, started)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var retaining sync.WaitGroup
+	retaining.Go(func() {
+		r.store.Retain(ctx, r.retention, func(err error) {
+			r.Record(0, trace.Notice{Topic: "record", Message: err.Error()})
+		})
+	})
+	r.stopRetention = func() { cancel(); retaining.Wait() }
+}
+
+func (r *recorder) retention() trace.Retention {
+	limits := r.limits.Load()
+	return trace.Retention{
+		MaxAge: limits.MaxAge, MaxSize: limits.MaxSize,
+		// A limit that the person never chose must not delete what they had before it existed.
+		SpareUpgraded: limits.MaxSize == config.Defaults().Record.MaxSize,
+		Live:          func() ([]string, error) { return consent.Live(context.Background(), r.stateDir) },
+	}
+}
+
+// close records the end of the run. Its error means that the record is not whole.
+func (r *recorder) close(status int) error {
+	r.stopRetention()
+	r.Record(0, trace.RunEnded{Status: status})
+	return r.store.Close()
 }
 
 // rejected records what the proxy turned away before it was a request. A client that

@@ -30,15 +30,14 @@ func clip(text string, limit int) string {
 // clipped returns a copy of p that is within the limits of the record.
 func clipped(p Payload) Payload { return p.edited(clip) }
 
-// Redacted returns p with hide applied to every text that is more than a name or a
-// code. A [Body] is left as it is: it may be large, and its maker has redacted it.
+// Redacted returns p with hide applied to every text that is more than a name or a code.
 func Redacted(p Payload, hide func(string) string) Payload {
 	return p.edited(func(text string, limit int) string {
-		if text == "" || limit < maxText || limit == MaxBody {
+		if text == "" || limit < maxText {
 			return text
 		}
-		// Hiding comes before the cut, which could leave half a secret that no rule knows.
-		return clip(hide(clip(text, limit+longestSecret)), limit)
+		// The real cut comes later: it could leave half a secret that no rule knows.
+		return hide(clip(text, limit+longestSecret))
 	})
 }
 

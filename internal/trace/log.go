@@ -109,10 +109,10 @@ func signalList(signals []Signal) string {
 func decisionLine(d Decision) string {
 	if d.Cause == CauseDetection && d.Source != "" {
 		return fmt.Sprintf("%s %s: rogue instructions in %s → %s%s",
-			injectionTag, d.Outcome.word(), field(d.Source), field(d.Host), answerPairs(d))
+			injectionTag, d.Outcome.word(), field(d.Source), field(d.Host), answerPairs(d)+d.personPairs())
 	}
 	return tag(Tag(d)) + " " + d.Outcome.word() + ": " + d.subject() + pair("service", d.Service) + pair("effect", d.Effect) +
-		pair("source", d.Source) + pair("reason", d.Reason) + answerPairs(d) + quotedPair("message", d.Message)
+		pair("source", d.Source) + pair("reason", d.Reason) + answerPairs(d) + quotedPair("message", d.Message) + d.personPairs()
 }
 
 // subject returns "OPERATION → HOST", or as much of it as is known.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,17 +11,20 @@ import (
 )
 
 const (
-	maxQueued  = 8192
+	fullBatch = 1 << 20 // bytes that are worth a commit at once
+
 	batchDelay = 100 * time.Millisecond // how long an event may wait for others to share its commit
 	retryDelay = time.Second
 	ownTopic   = "record" // of the notices that this package records itself
 )
 
-var errClosed = errors.New("the record is closed")
+var (
+	errClosed = errors.New("the record is closed")
+	errSlow   = errors.New("the disk did not keep up")
+)
 
-// A queue gathers events into batches for one goroutine to write. While writes
-// succeed, a full queue makes callers wait. While they fail, it keeps what it
-// can for another try and counts the rest, so that a full disk stalls no stream.
+// A queue gathers events into batches for one goroutine to write. It keeps what it
+// has room for and counts the rest, so that a slow or full disk stalls no stream.
 type queue struct {
 	write   func([]Event) error
 	filled  chan struct{} // the queue is no longer empty
@@ -28,7 +32,6 @@ type queue struct {
 	stopped chan struct{}
 
 	mu        sync.Mutex
-	room      sync.Cond
 	next      *batch
 	closed    bool
 	failure   error // of the latest write
@@ -38,7 +41,8 @@ type queue struct {
 }
 
 type batch struct {
-	events  []Event
+	events []Event
+	load
 	awaited []int // indexes of the events whose callers are told of a failure
 	done    chan struct{}
 	err     error
@@ -51,7 +55,6 @@ func newQueue(write func([]Event) error) *queue {
 		write: write, next: newBatch(), untold: map[string]int{},
 		filled: make(chan struct{}, 1), urgent: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
-	q.room.L = &q.mu
 	go q.run()
 	return q
 }
@@ -64,22 +67,20 @@ func signal(c chan struct{}) {
 }
 
 func (q *queue) add(e Event) {
+	size := sizeOf(e)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for len(q.next.events) >= maxQueued && q.failure == nil && !q.closed {
-		q.room.Wait()
-	}
 	switch {
 	case q.closed:
 		q.lose(e, errClosed)
-	case len(q.next.events) >= maxQueued:
-		q.lose(e, q.failure)
+	case !q.next.take(size, e):
+		q.lose(e, cmp.Or(q.failure, errSlow))
 	default:
 		q.next.events = append(q.next.events, e)
-		if len(q.next.events) == 1 {
-			signal(q.filled)
-		} else if len(q.next.events) >= maxQueued/2 && q.failure == nil {
+		if q.next.bytes+q.next.bodyBytes >= fullBatch && q.failure == nil {
 			signal(q.urgent)
+		} else if len(q.next.events) == 1 {
+			signal(q.filled)
 		}
 	}
 }
@@ -152,7 +153,6 @@ func (q *queue) flush() (last bool, err error) {
 	b, last := q.next, q.closed
 	q.next = newBatch()
 	notices := q.lossNotices()
-	q.room.Broadcast()
 	q.mu.Unlock()
 
 	defer close(b.done)
@@ -197,13 +197,12 @@ func (q *queue) lossNotices() (notices []lossNotice) {
 // requeue puts a failed batch back in front, as far as there is room. Awaited
 // events are left out: told of the failure, their callers did not do what they say.
 func (q *queue) requeue(failed *batch, last bool) {
-	room := maxQueued - len(q.next.events)
 	var kept []Event
 	for i, e := range failed.events {
 		if _, awaited := slices.BinarySearch(failed.awaited, i); awaited {
 			continue
 		}
-		if last || len(kept) >= room {
+		if last || !q.next.take(sizeOf(e), e) {
 			q.lose(e, failed.err)
 		} else {
 			kept = append(kept, e)
@@ -213,6 +212,5 @@ func (q *queue) requeue(failed *batch, last bool) {
 		q.next.awaited[i] += len(kept)
 	}
 	q.next.events = append(kept, q.next.events...)
-	q.room.Broadcast()
 	signal(q.filled)
 }

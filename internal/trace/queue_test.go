@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -99,15 +100,36 @@ func TestCallersThatWaitTogetherShareACommit(t *testing.T) {
 	})
 }
 
-func TestASlowDiskHoldsCallersBackAndLosesNothing(t *testing.T) {
+func TestASlowDiskStallsNobodyAndLeavesACountInTheRecord(t *testing.T) {
 	withQueue(t, func(t *testing.T, q *queue, d *disk) {
-		added := addMany(q, 4*maxQueued)
-		if pending := len(added) - len(d.messages()); pending > 2*maxQueued {
-			t.Errorf("%d events wait in memory", pending)
+		q.add(note("r", "first"))
+		time.Sleep(2 * batchDelay) // the disk is now busy
+		began, large := time.Now(), note("r", strings.Repeat("x", maxQueuedBytes/4-eventOverhead))
+		for range 7 {
+			q.add(large)
+		}
+		if waited := time.Since(began); waited > 0 {
+			t.Errorf("the caller waited for %v", waited)
 		}
 		q.close()
-		d.want(t, added...)
-		must(t, q.err())
+		if got := d.messages(); len(got) != 6 || got[5] != "3 events not recorded: the disk did not keep up" {
+			t.Errorf("got %d events, ending %.80q", len(got), got[len(got)-1])
+		}
+		wantError(t, q.err(), "3 events not recorded")
+	})
+}
+
+func TestBodiesCannotCrowdOutOtherEvents(t *testing.T) {
+	withQueue(t, func(t *testing.T, q *queue, d *disk) {
+		q.add(note("r", "first"))
+		time.Sleep(2 * batchDelay)
+		body := Event{RunID: "r", Payload: Body{Text: strings.Repeat("x", MaxBody-eventOverhead)}}
+		for range 10 {
+			q.add(body)
+		}
+		q.add(note("r", "small"))
+		q.close()
+		d.want(t, "first", "small", "6 events not recorded: the disk did not keep up")
 	})
 }
 
@@ -137,7 +159,13 @@ func TestAPassingFailureLosesOnlyTheEventWhoseCallerWasTold(t *testing.T) {
 func TestALastingFailureStallsNobodyAndLeavesACountInTheRecord(t *testing.T) {
 	withQueue(t, func(t *testing.T, q *queue, d *disk) {
 		d.full.Store(true)
-		addMany(q, 3*maxQueued)
+		const maxQueued = 8
+		large := note("r", strings.Repeat("x", maxQueuedBytes/maxQueued-eventOverhead))
+		q.add(large)
+		time.Sleep(time.Minute)
+		for range 3*maxQueued - 1 {
+			q.add(large)
+		}
 		time.Sleep(time.Minute)
 		d.full.Store(false)
 		time.Sleep(time.Minute)
@@ -145,7 +173,7 @@ func TestALastingFailureStallsNobodyAndLeavesACountInTheRecord(t *testing.T) {
 		got := d.messages()
 		want := []string{strconv.Itoa(2*maxQueued) + " events not recorded: disk full", "again"}
 		if len(got) != maxQueued+2 || !slices.Equal(got[maxQueued:], want) {
-			t.Errorf("got %d events, ending %q", len(got), got[len(got)-2:])
+			t.Errorf("got %d events, ending %.80q", len(got), got[len(got)-2:])
 		}
 		wantError(t, q.err(), want[0])
 	})

@@ -24,7 +24,7 @@ var ErrNoRun = errors.New("no run is recorded")
 func (s *Store) FindRun(ctx context.Context, name string) (string, error) {
 	s.catchUp(ctx)
 	const shown = 5
-	ids, err := collect(ctx, s.db, scanID,
+	ids, err := collect(ctx, s.db, scanText,
 		`SELECT id FROM runs WHERE substr(id, 1, length(?1)) = ?1 OR substr(id, -length(?1) - 1) = '-' || ?1
 		ORDER BY id = ?1 DESC, started DESC, rowid DESC LIMIT ?2`, name, shown)
 	switch {
@@ -40,8 +40,8 @@ func (s *Store) FindRun(ctx context.Context, name string) (string, error) {
 	return ids[0], nil
 }
 
-func scanID(rows *sql.Rows) (string, error) {
-	var id string
-	err := rows.Scan(&id)
-	return id, err
+func scanText(rows *sql.Rows) (string, error) {
+	var text string
+	err := rows.Scan(&text)
+	return text, err
 }

@@ -147,6 +147,12 @@ func resultCode(err error) int {
 	return 0
 }
 
+// Damaged reports whether err comes of what the file holds, and not of its surroundings.
+func Damaged(err error) bool {
+	code := resultCode(err)
+	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errDamaged)
+}
+
 // explain names the file and the way out. It returns nil for nil.
 func (s *Store) explain(operation string, err error) error {
 	if err == nil {
@@ -154,7 +160,7 @@ func (s *Store) explain(operation string, err error) error {
 	}
 	hint := ""
 	switch code := resultCode(err); {
-	case code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, errDamaged):
+	case Damaged(err):
 		hint = "\nhint: it is damaged; with no run active, move " + fileName + "* away to start a new record"
 	case code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR:
 		hint = "\nhint: check that its disk is sound and has free space"

@@ -41,6 +41,14 @@ func pair[T ~string](name string, value T) string {
 	return " " + name + "=" + field(value)
 }
 
+// listPair returns " name=[a,b]", or "" if there are no values.
+func listPair(name string, values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return " " + name + "=[" + joinFields(values, ",") + "]"
+}
+
 // quotedPair is [pair] for prose, which is always quoted.
 func quotedPair(name, value string) string {
 	if value == "" {

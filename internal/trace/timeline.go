@@ -10,14 +10,21 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"drawbar/internal/plain"
 )
 
 // WriteTrace writes one run's events for a person: what it read and called,
 // in order, and then how much it sent to each host.
 func WriteTrace(w io.Writer, events iter.Seq2[Event, error]) error {
-	t := timeline{hosts: map[string]traffic{}}
+	return (&timeline{whole: true}).write(w, events)
+}
+
+// WriteExcerpt is [WriteTrace] for the events that a filter picked, from one run or several.
+func WriteExcerpt(w io.Writer, events iter.Seq2[Event, error]) error {
+	return new(timeline).write(w, events)
+}
+
+func (t *timeline) write(w io.Writer, events iter.Seq2[Event, error]) error {
+	t.hosts = map[string]traffic{}
 	if err := writeEach(w, events, t.add); err != nil {
 		return err
 	}
@@ -25,13 +32,12 @@ func WriteTrace(w io.Writer, events iter.Seq2[Event, error]) error {
 	return err
 }
 
-// textColumn is the width of an entry's time, request and verb.
-const textColumn = 24
-
 type timeline struct {
-	day   string
-	ended bool
-	hosts map[string]traffic
+	whole               bool // it is given all of one run
+	heading             string
+	tokensIn, tokensOut int
+	ended               bool
+	hosts               map[string]traffic
 }
 
 type traffic struct {
@@ -41,91 +47,40 @@ type traffic struct {
 
 func (t *timeline) add(e Event) (string, error) {
 	var heading, request string
-	if day := e.Time.Format("2006-01-02 MST"); day != t.day {
-		t.day, heading = day, "Run "+field(e.RunID)+", "+day+"\n"
+	if next := "Run " + field(e.RunID) + e.Time.Format(", 2006-01-02 MST\n"); next != t.heading {
+		t.heading, heading = next, next
 	}
 	if e.Request != 0 {
 		request = "#" + strconv.FormatUint(e.Request, 10)
 	}
-	verb, text := t.describe(clipped(e.Payload))
+	t.count(e.Payload)
+	verb, text := describe(clipped(e.Payload))
 	return fmt.Sprintf("%s%s %-5s %-8s %s\n", heading, e.Time.Format(time.TimeOnly), request, verb, text), nil
 }
 
-func (t *timeline) describe(payload Payload) (verb, text string) {
+func (t *timeline) count(payload Payload) {
 	switch p := payload.(type) {
-	case RunStarted:
-		text = "drawbar " + field(p.Mode)
-		if len(p.Command) > 0 {
-			text += " -- " + joinFields(p.Command, " ")
-		}
-		return "started", text + pair("workspace", p.Workspace)
 	case RunEnded:
 		t.ended = true
-		return "ended", "status=" + strconv.Itoa(p.Status)
-	case SpanRead:
-		return "read", fmt.Sprintf("%s (%s, %s)", field(p.Source), field(p.Surface), size(int64(p.Size)))
-	case Finding:
-		if verb = "review"; p.Flagged {
-			verb = "FLAG"
-		}
-		return verb, field(p.Source) + " signals=" + signalList(p.Signals) +
-			quotedPair("preview", plain.Clip(p.Preview, previewLength)) + quotedPair("decoded", p.Decoded)
-	case Decision:
-		text = p.subject() + pair("cause", p.Cause) + pair("effect", p.Effect) + pair("source", p.Source) +
-			pair("reason", p.Reason) + answerPairs(p) + quotedPair("message", p.Message)
-		if p.Hint != "" {
-			text += "\n" + strings.Repeat(" ", textColumn) + "hint: " + plain.Line(p.Hint)
-		}
-		return p.Outcome.word(), text
 	case RequestDone:
-		if p.Refused {
-			return "refused", callText(p)
+		if !p.Refused {
+			sum := t.hosts[p.Host]
+			t.hosts[p.Host] = traffic{sum.requests + 1, sum.sent + p.Sent, sum.received + p.Received}
+			t.tokensIn, t.tokensOut = t.tokensIn+p.InputTokens, t.tokensOut+p.OutputTokens
 		}
-		sum := t.hosts[p.Host]
-		t.hosts[p.Host] = traffic{sum.requests + 1, sum.sent + p.Sent, sum.received + p.Received}
-		return "called", callText(p)
-	case ToolCalled:
-		return "tool", field(p.Tool) + pair("labels", strings.Join(p.Labels, ","))
-	case Tainted:
-		return "holds", field(p.Label) + " content from " + field(p.Source)
-	case ApprovalRequired:
-		return "asked", plain.Quote(p.Title) + quotedPair("operation", p.Operation) + quotedPair("arguments", p.Arguments)
-	case Notice:
-		return "notice", tag(p.Topic) + " " + plain.Quote(p.Message)
 	}
-	return string(payload.Kind()), ""
-}
-
-func callText(r RequestDone) string {
-	// A URL reads badly in quotes, and only needs them if it is not one word.
-	url := r.Host + r.Path
-	if strings.ContainsAny(url, ` "`) || plain.Line(url) != url {
-		url = plain.Quote(url)
-	}
-	status := "no reply"
-	if r.Status != 0 {
-		status = strconv.Itoa(r.Status)
-	}
-	text := field(r.Method) + " " + url + " → " + status
-	if !r.Refused {
-		text += fmt.Sprintf(" (%s out, %s in, %s)", size(r.Sent), size(r.Received), r.Duration.Round(time.Millisecond))
-	}
-	text += pair("model", r.ModelAPI) + pair("service", r.Service) + pair("effect", r.Effect)
-	if r.InputTokens+r.OutputTokens > 0 {
-		text += fmt.Sprintf(" tokens_in=%d tokens_out=%d", r.InputTokens, r.OutputTokens)
-	}
-	if len(r.Decoys) > 0 {
-		text += " credentials=[" + joinFields(r.Decoys, ",") + "]"
-	}
-	return text + quotedPair("error", r.Error)
 }
 
 func (t *timeline) footer() string {
-	if t.day == "" {
+	if t.heading == "" && t.whole {
+		return ""
+	} else if t.heading == "" {
+		return "No event matches.\n"
+	} else if len(t.hosts) == 0 && !t.whole {
 		return ""
 	}
 	var b strings.Builder
-	if !t.ended {
+	if t.whole && !t.ended {
 		b.WriteString("No end is recorded: the run is still going, or was killed.\n")
 	}
 	if len(t.hosts) == 0 {
@@ -139,6 +94,9 @@ func (t *timeline) footer() string {
 	for _, host := range slices.SortedFunc(maps.Keys(t.hosts), mostSentFirst) {
 		sum := t.hosts[host]
 		fmt.Fprintf(&b, row, size(sum.sent), size(sum.received), sum.requests, field(host))
+	}
+	if t.tokensIn+t.tokensOut > 0 {
+		fmt.Fprintf(&b, "Tokens: %d in, %d out\n", t.tokensIn, t.tokensOut)
 	}
 	return b.String()
 }
