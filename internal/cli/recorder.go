@@ -116,10 +116,14 @@ func (r *recorder) retention() trace.Retention {
 	}
 }
 
-// close records the end of the run. Its error means that the record is not whole.
-func (r *recorder) close(status int) error {
+func (r *recorder) end(status int) {
 	r.stopRetention()
 	r.Record(0, trace.RunEnded{Status: status})
+}
+
+// close records the end of the run. Its error means that the record is not whole.
+func (r *recorder) close(status int) error {
+	r.end(status)
 	return r.store.Close()
 }
 
