@@ -34,6 +34,16 @@ func fromWindows(env []string) []string {
 	return read
 }
 
+// Self returns a path by which this process can start its own program, or "" if there is none.
+// On Linux that is still this build after another has replaced it.
+func Self() string {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe"
+	}
+	path, _ := os.Executable()
+	return path
+}
+
 // Refused reports whether err says that nothing listens at an address.
 func Refused(err error) bool { return errors.Is(err, errRefused) }
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 package terminal
 
 import (
@@ -9,14 +11,13 @@ import (
 	"golang.org/x/term"
 )
 
-type size struct{ rows, columns int }
-
 // A device is the user's real terminal.
 type device struct {
 	in, out  int
 	readable bool
 	saved    *unix.Termios // what to put back, while we hold it raw
 	raw      unix.Termios
+	changing func() // called before each change to the terminal
 }
 
 // openDevice takes descriptors of its own, and leaves the flags of those that
@@ -32,7 +33,7 @@ func openDevice(keys, display *os.File) (*device, error) {
 		return nil, err
 	}
 	flags, err := unix.FcntlInt(uintptr(in), unix.F_GETFL, 0)
-	return &device{in: in, out: out, readable: err == nil && flags&unix.O_ACCMODE != unix.O_WRONLY}, nil
+	return &device{in: in, out: out, readable: err == nil && flags&unix.O_ACCMODE != unix.O_WRONLY, changing: func() {}}, nil
 }
 
 // reopen prefers /dev/tty, which can be both read and written however f was
@@ -103,6 +104,7 @@ func (d *device) hold(keepOutput bool) error {
 	if !keepOutput {
 		d.raw.Oflag &^= unix.OPOST
 	}
+	d.changing()
 	if err := unix.IoctlSetTermios(d.in, setTermios, &d.raw); err != nil {
 		d.saved = nil
 		return fmt.Errorf("make terminal raw: %w", err)
@@ -140,13 +142,14 @@ func (d *device) window() (unix.Winsize, size) {
 
 // write fails only if the terminal is gone, which the next read reports.
 func (d *device) write(data []byte) {
+	d.changing()
 	for len(data) > 0 {
 		n, err := unix.Write(d.out, data)
 		switch {
 		case err == nil:
 			data = data[n:]
 		case errors.Is(err, unix.EAGAIN):
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(d.out), Events: unix.POLLOUT}}, -1)
+			_, _ = poll([]unix.PollFd{{Fd: int32(d.out), Events: unix.POLLOUT}}, -1)
 		case !errors.Is(err, unix.EINTR):
 			return
 		}

@@ -1,3 +1,5 @@
+//go:build unix
+
 package terminal
 
 import (
@@ -59,7 +61,7 @@ func (r *relay) release() error {
 				wait = replyLinger
 			}
 			fds := []unix.PollFd{{Fd: int32(r.device.in), Events: unix.POLLIN}}
-			if n, err := unix.Poll(fds, int(wait.Milliseconds())+1); err == nil && (n == 0 || fds[0].Revents != unix.POLLIN) {
+			if n, err := poll(fds, int(wait.Milliseconds())+1); err == nil && (n == 0 || fds[0].Revents != unix.POLLIN) {
 				break
 			} else if err == nil {
 				r.readKeys()

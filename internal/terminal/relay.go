@@ -1,3 +1,5 @@
+//go:build unix
+
 package terminal
 
 import (
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 const (
@@ -21,6 +24,7 @@ const (
 type relay struct {
 	device *device
 	pty    *pair
+	heir   *heir
 	timing timing
 	colour bool
 	canAsk bool
@@ -54,6 +58,12 @@ func (r *relay) start() (err error) {
 		r.pty.close()
 		return fmt.Errorf("start the terminal relay: %w", err)
 	}
+	if r.heir, err = startHeir(r.device); err != nil {
+		r.pty.close()
+		_, _ = r.wake[0].Close(), r.wake[1].Close()
+		return err
+	}
+	r.device.changing = r.updateWill
 	r.buffer, r.done = make([]byte, readSize), make(chan struct{})
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, unix.SIGWINCH, unix.SIGCONT)
@@ -116,6 +126,7 @@ func (r *relay) run() {
 		r.step(wake)
 	}
 	r.err = r.finish()
+	r.heir.dismiss()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
@@ -134,6 +145,7 @@ func (r *relay) step(wake int32) {
 		r.pty.resize(r.window)
 	}
 	r.showHeld()
+	r.updateWill()
 
 	fds := []unix.PollFd{{Fd: wake, Events: unix.POLLIN}, {Fd: int32(r.device.in)}, {Fd: int32(r.pty.master)}}
 	keys, agent := &fds[1], &fds[2]
@@ -146,7 +158,7 @@ func (r *relay) step(wake int32) {
 	if len(r.input.forAgent) > 0 {
 		agent.Events |= unix.POLLOUT
 	}
-	if _, err := unix.Poll(fds, r.timeout(now)); err != nil {
+	if _, err := poll(fds, r.timeout(now)); err != nil {
 		return
 	}
 
@@ -209,7 +221,7 @@ func (r *relay) readKeys() {
 	n, err := unix.Read(r.device.in, r.buffer)
 	switch {
 	case errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR):
-	case err != nil:
+	case err != nil, n == 0 && !term.IsTerminal(r.device.in): // select(2) shows a hang-up so
 		r.finished = true
 	case !r.device.held():
 		r.input.forAgent = append(r.input.forAgent, r.pty.typeLine(r.buffer[:n])...)

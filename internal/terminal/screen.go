@@ -12,6 +12,8 @@ import (
 	"drawbar/internal/plain"
 )
 
+type size struct{ rows, columns int }
+
 const (
 	batchSize  = 32 << 10
 	maxBatches = 64

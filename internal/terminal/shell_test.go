@@ -12,6 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	Init()
 	if len(os.Args) > 2 && os.Args[1] == "run" {
 		run(os.Args[2:])
 		return
@@ -100,6 +101,32 @@ func TestSuspendGivesTheShellItsTerminalBack(t *testing.T) {
 	w.shows("read again")
 }
 
+func TestAfterAKillTheShellGetsAUsableTerminal(t *testing.T) {
+	for name, then := range map[string]string{"under the agent": `printf '\033[?1049h'; echo "Choose"`, "under a prompt": "kill -USR1 $PPID"} {
+		t.Run(name, func(t *testing.T) {
+			w := shell(t, `echo "pid=$PPID."; read x; printf '\033[?1003h\033[?25l'; `+then+`; read x`)
+			before := w.modes()
+			w.press("$A\r")
+			w.shows(".\n")
+			var pid int
+			must(fmt.Sscanf(w.text()[strings.Index(w.text(), "pid="):], "pid=%d.", &pid))
+			w.press("\r")
+			w.shows("Choose")
+			if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+				t.Fatal(err)
+			}
+			eventually(t, "the main screen and the shell's modes", func() bool {
+				sent := w.received.String()
+				return !strings.HasSuffix(w.picture(), "alternate") && w.modes() == before &&
+					strings.LastIndex(sent, showCursor) > strings.LastIndex(sent, hideCursor)
+			}, w.picture)
+			w.receives("\x1b[?1003l")
+			w.press("echo $((6*7))\r")
+			w.shows("42\n")
+		})
+	}
+}
+
 func TestSuspendStopsTheScriptThatStartedUs(t *testing.T) {
 	w := shell(t, `kill -STOP $$; echo continued`)
 	w.press("sh -c '$A; true'\r")
@@ -118,10 +145,10 @@ func TestPipedInputLeavesTheKeyboardForThePrompt(t *testing.T) {
 
 func TestAPagerKeepsItsKeys(t *testing.T) {
 	w := shell(t, `echo page; until [ -e paging ]; do sleep 0.05; done; printf '\033[c' >&2; `+request+`; until [ -e quit ]; do sleep 0.05; done`)
-	w.press(`$A | (read x; exec </dev/tty; stty -icanon -echo; >paging; echo "<$(head -c 3)>"; stty icanon echo; >quit)` + "\r")
+	w.press(`$A | (read x; exec </dev/tty; stty -icanon -echo; >paging; echo "<$(head -c 3)>"; stty icanon echo; >quit); echo all en''ded` + "\r")
 	w.shows("got nobody")
 	w.press("jkq")
-	w.shows("<jkq>")
+	w.shows("<jkq>", "all ended")
 }
 
 func TestLinesReachACommandInAPipelineAndAreEchoedOnce(t *testing.T) {

@@ -7,3 +7,5 @@ const (
 	setTermios      = unix.TCSETS
 	setTermiosFlush = unix.TCSETSF
 )
+
+func poll(fds []unix.PollFd, timeout int) (int, error) { return unix.Poll(fds, timeout) }

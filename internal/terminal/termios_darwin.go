@@ -1,5 +1,3 @@
-//go:build !linux
-
 package terminal
 
 import "golang.org/x/sys/unix"
@@ -9,3 +7,6 @@ const (
 	setTermios      = unix.TIOCSETA
 	setTermiosFlush = unix.TIOCSETAF
 )
+
+// On macOS, poll(2) calls /dev/tty invalid.
+func poll(fds []unix.PollFd, timeout int) (int, error) { return pollBySelect(fds, timeout) }
