@@ -20,7 +20,7 @@ func built(t *testing.T, pattern string) string {
 	folder := filepath.Join(filepath.Dir(filepath.Dir(os.Getenv("HOME"))), "install") // HOME is SCRATCH/TEST/home
 	matches, _ := filepath.Glob(filepath.Join(folder, pattern))
 	if len(matches) != 1 {
-		t.Fatalf("%s has %q for %s; e2e/run fills it when -run is absent or has the word Install", folder, matches, pattern)
+		t.Fatalf("%s has %q for %s; e2e/run fills it when -run is absent or has the word Installing", folder, matches, pattern)
 	}
 	return matches[0]
 }
@@ -97,7 +97,7 @@ func TestInstallingTheDebGivesTheWholeProductAndRemovingItLeavesNothing(t *testi
 	}
 }
 
-func TestAStaticInstallRunsNoWorkerThatTheAgentCanWriteOrThatIsOnThePath(t *testing.T) {
+func TestInstallingAStaticBuildInTheProjectRunsNoWorkerFromThereOrFromThePath(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.mirrorRuntime(alreadyOpen())

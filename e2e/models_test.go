@@ -117,7 +117,9 @@ func TestAKilledWorkerComesBackFromTheRunningProgramAndNotFromItsPath(t *testing
 
 	u.host(`rm bin/drawbar; printf '#!/bin/sh\ntouch %s\n' ~/ran > bin/drawbar; chmod +x bin/drawbar`)
 	u.host(fmt.Sprintf(`worker=$(cat /proc/%d/task/*/children | tr -d ' ')
-		test "$(cat /proc/$worker/comm)" = drawbar-model; kill -KILL $worker`, s.command.Process.Pid))
+		test "$(cat /proc/$worker/comm)" = drawbar-model
+		for thread in /proc/$worker/task/*; do grep -q 'NoNewPrivs:.1' $thread/status; grep -q 'Seccomp:.2' $thread/status; done
+		kill -KILL $worker`, s.command.Process.Pid))
 	contains(t, s.send(politePoison), "possible prompt injection", "451")
 	s.stop("model(high)")
 	u.host("test ! -e ~/ran")
