@@ -4,17 +4,20 @@ package trace
 
 import (
 	"bufio"
+	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 )
 
-// The tests here run again in a child process, which finds its folder and run id in these.
-const dirVariable, runVariable = "TRACE_TEST_DIR", "TRACE_TEST_RUN"
+// The tests here run again in a child process, which finds its task in these.
+const dirVariable, runVariable, stageVariable = "TRACE_TEST_DIR", "TRACE_TEST_RUN", "TRACE_TEST_STAGE"
 
 func child(t *testing.T, dir, run string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -45,6 +48,7 @@ func TestSeveralProcessesCreateWriteAndReadAtOnce(t *testing.T) {
 			}
 			must(t, s.RecordNow(note(run, strconv.Itoa(i))))
 			wantCounting(t, s, "0")
+			verified(t, s)
 		}
 		must(t, s.Close())
 		return
@@ -98,10 +102,9 @@ func TestAKilledWriterLeavesAllThatItWasToldWasSafe(t *testing.T) {
 		wantError(t, cmd.Wait(), "killed")
 
 		s := open(t, dir)
-		var health string
-		must(t, s.db.QueryRow("PRAGMA integrity_check").Scan(&health))
-		if got := wantCounting(t, s, run); got < safe || health != "ok" {
-			t.Errorf("%d of %d events remain, and the check says %q", got, safe, health)
+		verified(t, s)
+		if got := wantCounting(t, s, run); got < safe {
+			t.Errorf("%d of %d events remain", got, safe)
 		}
 		must(t, s.Close())
 	}
@@ -131,5 +134,44 @@ func TestAFileThatCannotGrowRefusesWritesUntilItCan(t *testing.T) {
 	if got := messages(read(t, s, Filter{})); len(got) != queued+1 || got[queued] != "accepted" {
 		t.Errorf("the record holds %d events", len(got))
 	}
+	verified(t, s)
 	must(t, s.Close())
+}
+
+func TestProcessesThatUpgradeAtOnceOrAreKilledLoseNothing(t *testing.T) {
+	if dir, run := os.Getenv(dirVariable), os.Getenv(runVariable); run == "killed" {
+		// It dies in the middle of the change of schema, or of the second batch of old events.
+		db, err := sql.Open("sqlite", filepath.Join(dir, fileName))
+		must(t, err)
+		w, err := newWriter(db)
+		must(t, err)
+		die := func(err error) error { return errors.Join(err, syscall.Kill(os.Getpid(), syscall.SIGKILL)) }
+		if os.Getenv(stageVariable) == "schema" {
+			must(t, w.transact(func() error { return die(w.exec(`PRAGMA cache_size = 1;` + migrations[1])) }))
+		}
+		must(t, w.prepare())
+		must(t, w.extend((*change).adoptBatch))
+		must(t, w.extend(func(c *change) error { return die(c.adoptBatch()) }))
+	} else if dir != "" {
+		must(t, open(t, dir).RecordNow(note(run, "x")))
+		return
+	}
+	const extra = 2 * adoptedAtOnce
+	for _, stage := range []string{"schema", "events"} {
+		dir := withVersion1(t, extra)
+		killed := child(t, dir, "killed")
+		killed.Env = append(killed.Env, stageVariable+"="+stage)
+		wantError(t, killed.Run(), "killed")
+
+		processes := []*exec.Cmd{child(t, dir, "a"), child(t, dir, "b"), child(t, dir, "c")}
+		for _, p := range processes {
+			must(t, p.Start())
+		}
+		for _, p := range processes {
+			must(t, p.Wait())
+		}
+		if got, want := verified(t, open(t, dir)).Events, oldEvents+extra+len(processes); got != int64(want) {
+			t.Errorf("killed in the %s, it has %d events, want %d", stage, got, want)
+		}
+	}
 }

@@ -170,7 +170,7 @@ func (c *change) saveRuns() error {
 		summary, err := json.Marshal(run.Run)
 		if err == nil {
 			err = c.exec(`INSERT INTO runs (id, started, version, last_id, summary) VALUES (?, ?, ?, ?, ?)
-				ON CONFLICT DO UPDATE SET last_id = excluded.last_id, summary = excluded.summary`,
+				ON CONFLICT DO UPDATE SET started = excluded.started, last_id = excluded.last_id, summary = excluded.summary`,
 				id, run.Started.UnixNano(), schemaVersion, run.lastID, string(summary))
 		}
 		if err != nil {

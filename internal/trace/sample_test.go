@@ -28,10 +28,11 @@ func sampleRun() []Event {
 		{Request: 1, Payload: RequestDone{
 			Method: "POST", Host: model, Path: "/v1/messages", ModelAPI: "anthropic", Status: 200,
 			Sent: 48000, Received: 3100, Duration: 1800 * time.Millisecond, Decoys: []string{"ANTHROPIC_API_KEY"},
+			InputTokens: 11800, OutputTokens: 240, Reason: "model",
 		}},
 		{Request: 2, Payload: Decision{
 			Outcome: Deny, Cause: CauseGuardrail, Reason: "denied", Host: "kube.example:6443", Service: "kubernetes",
-			Effect: "destructive", Operation: "delete namespaces/shop", Asked: true, Answer: flow.Deny,
+			Effect: "destructive", Operation: "delete namespaces/shop", Asked: true, Answer: flow.Deny, DeniedBy: "ana", DeniedVia: "terminal",
 		}},
 		{Request: 2, Payload: RequestDone{
 			Method: "DELETE", Host: "kube.example:6443", Path: "/api/v1/namespaces/shop", Service: "kubernetes",

@@ -59,8 +59,10 @@ func TestEventsComeBackAsTheyWereRecorded(t *testing.T) {
 
 func TestOnlyTheOwnerCanReadTheRecord(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "state")
-	must(t, open(t, dir).Close())
-	must(t, os.Chmod(filepath.Join(dir, fileName), 0o644))
+	must(t, open(t, dir).RecordNow(note("r", "x")))
+	for _, ending := range []string{"", "-wal", "-shm"} {
+		must(t, os.Chmod(filepath.Join(dir, fileName+ending), 0o644))
+	}
 	must(t, open(t, dir).RecordNow(note("r", "x")))
 	for name, want := range map[string]os.FileMode{"": 0o700, fileName: 0o600, fileName + "-wal": 0o600, fileName + "-shm": 0o600} {
 		info, err := os.Stat(filepath.Join(dir, name))
@@ -189,13 +191,13 @@ func TestEveryFieldIsClippedBeforeItIsStored(t *testing.T) {
 	}
 	for _, e := range read(t, s, Filter{}) {
 		dump := written(t, WriteJSON, e)
-		if strings.Contains(dump, strings.Repeat("é", maxPassage)) || strings.Count(dump, "…") > 2*maxItems+10 {
+		if strings.Contains(dump, strings.Repeat("é", maxPassage)) || strings.Count(dump, "…") > 2*maxItems+20 {
 			t.Errorf("%s is not clipped", e.Payload.Kind())
 		}
 	}
 	var longest int
 	must(t, s.db.QueryRow(`SELECT max(length(data)) FROM events`).Scan(&longest))
-	if longest > (maxItems+2)*maxText {
+	if longest > (maxItems+2)*(maxText+maxName) {
 		t.Errorf("a row holds %d characters", longest)
 	}
 }

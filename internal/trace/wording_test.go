@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"drawbar/internal/flow"
@@ -45,6 +46,9 @@ func TestLogLines(t *testing.T) {
 		{Decision{Cause: CauseCredential, Host: "h", Message: "GH_TOKEN is not for h"},
 			`[credential] blocked: h message="GH_TOKEN is not for h"`},
 		{Decision{Outcome: Allow, Cause: CauseUnreadable, Host: "h"}, `[unreadable] allowed: h`},
+		{Decision{Outcome: Allow, Cause: CauseNetwork, Host: "h", Answer: flow.AllowRun, Approval: Approval{By: "ana", Via: "console"}},
+			`[network] allowed: h answer=run approved_by=ana approved_via=console`},
+		{Decision{Cause: CauseSupplyChain, Host: "h", Reason: "too_new"}, `[supply-chain] blocked: h reason=too_new`},
 		{Notice{Message: "one\ntwo"}, `[drawbar] notice: "one\ntwo"`},
 		{Decision{Outcome: Allow, Cause: CauseGuardrail, Effect: "read"}, ""},
 		{Decision{Outcome: Allow, Cause: CauseNetwork}, ""},
@@ -66,11 +70,18 @@ func TestTheManualShowsRealOutputAndEveryField(t *testing.T) {
 		}
 	}
 	for _, payload := range payloadsOf("x", 1) {
-		for f := range reflect.TypeOf(payload).Fields() {
-			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); !strings.Contains(string(manual), "`"+name+"`") {
+		for _, f := range reflect.VisibleFields(reflect.TypeOf(payload)) {
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); !f.Anonymous && !strings.Contains(string(manual), "`"+name+"`") {
 				t.Errorf("the manual lacks the field %q of %s", name, payload.Kind())
 			}
 		}
+	}
+}
+
+func TestNoLineOfABodyPassesForAnEntry(t *testing.T) {
+	got := written(t, WriteExcerpt, Event{RunID: "r", Time: sampleStart, Payload: Body{Direction: BodySent, Size: 30, Text: "a\x1b[2K\r\n09:26:54 #1    read"}})
+	if want := "body     sent, 30 B\n    | a<U+001B>[2K\n    | 09:26:54 #1    read\n"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -116,7 +127,7 @@ func payloadsOf(text string, listLength int) (payloads []Payload) {
 			for i := range listLength {
 				fill(v.Index(i))
 			}
-		case v.Kind() == reflect.Struct:
+		case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
 			for _, f := range v.Fields() {
 				fill(f)
 			}
@@ -126,6 +137,7 @@ func payloadsOf(text string, listLength int) (payloads []Payload) {
 		&RunStarted{}, &RunEnded{}, &SpanRead{}, &RequestDone{}, &Notice{},
 		&Finding{}, &Finding{Surface: flow.ToolResult, Flagged: true}, &Finding{Surface: flow.Rules},
 		&Decision{}, &Decision{Cause: CauseDetection, Outcome: Withhold}, &Decision{Outcome: Allow},
+		&ToolCalled{}, &Tainted{}, &Tainted{Label: "outward"}, &ApprovalRequired{}, &Lead{}, &Body{Text: "x"}, &PackageFetched{}, &Pruned{},
 	} {
 		v := reflect.ValueOf(p).Elem()
 		fill(v)
