@@ -17,28 +17,31 @@ func goMod(text []byte) (found []dependency, err error) {
 	} else if err != nil {
 		return nil, errors.New("not valid")
 	}
-	for _, required := range file.Require {
-		found = append(found, dependency{name: required.Mod.Path, version: required.Mod.Version})
+	local := map[string]bool{}
+	replace := func(tokens []string) {
+		switch n := len(tokens); {
+		case n >= 3 && tokens[n-3] == "=>":
+			found = append(found, dependency{name: unquote(tokens[n-2]), version: unquote(tokens[n-1])})
+		case n == 3 && tokens[1] == "=>": // every version, by a folder
+			local[unquote(tokens[0])] = true
+		}
 	}
 	for _, statement := range file.Syntax.Stmt {
 		switch s := statement.(type) {
 		case *modfile.Line:
-			found = append(found, replacement(s.Token))
+			replace(s.Token[1:])
 		case *modfile.LineBlock:
 			for _, line := range s.Line {
-				found = append(found, replacement(line.Token))
+				replace(line.Token)
 			}
 		}
 	}
-	return found, nil
-}
-
-// replacement reads a line that ends "=> module version". One with a folder has no version.
-func replacement(tokens []string) dependency {
-	if n := len(tokens); n >= 3 && tokens[n-3] == "=>" {
-		return dependency{name: unquote(tokens[n-2]), version: unquote(tokens[n-1])}
+	for _, required := range file.Require {
+		if !local[required.Mod.Path] {
+			found = append(found, dependency{name: required.Mod.Path, version: required.Mod.Version})
+		}
 	}
-	return dependency{}
+	return found, nil
 }
 
 // goSum counts a version that is listed only for its go.mod, which go fetches to choose versions.

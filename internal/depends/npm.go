@@ -47,9 +47,9 @@ func npmSpec(name, spec string) dependency {
 }
 
 // isPackageName tells npm:lodash from Yarn's npm:^4.0.0, which is a range.
-func isPackageName(text string) bool {
-	return text != "" && text[0] >= 'A' && text[0] != '^' && text[0] != '~'
-}
+func isPackageName(text string) bool { return !rangeStart().MatchString(text) }
+
+var rangeStart = pattern(`^($|[<>=^~*]|v?[0-9]+($|[. |]))`)
 
 func packageJSON(text []byte) (found []dependency, err error) {
 	var manifest struct {

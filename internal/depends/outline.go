@@ -27,7 +27,7 @@ func readOutline(text []byte, each func(outline)) error {
 		key, value, _ := strings.Cut(content, " ")
 		if whole, opens := strings.CutSuffix(strings.TrimSuffix(content, " {}"), ":"); opens {
 			key, value = whole, ""
-		} else if indent == 0 && !strings.HasSuffix(key, ":") && key != "?" {
+		} else if indent == 0 && !strings.HasSuffix(key, ":") && key != "?" { // "?" starts a long key in YAML
 			return fmt.Errorf("not a lockfile's entry at line %d", number)
 		}
 		each(outline{indent, unquote(strings.TrimSuffix(key, ":")), unquote(value)})
