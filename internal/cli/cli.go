@@ -14,8 +14,10 @@ import (
 
 	"drawbar/internal/config"
 	"drawbar/internal/plain"
+	"drawbar/internal/platform"
 	"drawbar/internal/protect"
 	"drawbar/internal/sandbox"
+	"drawbar/internal/terminal"
 )
 
 // The exit statuses of Drawbar's own. `run` keeps to env(1)'s, which commands rarely use.
@@ -31,7 +33,8 @@ const (
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
 	sandbox.Init()
-	a := &app{env: os.Environ(), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	terminal.Init()
+	a := &app{env: platform.Environ(), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	err := a.commands().Execute()
 	if err == nil {
 		return 0
@@ -82,7 +85,7 @@ func (a *app) commands() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.serveCommand(), a.caCommand(), a.envCommand(), a.approvalsCommand(), a.grantsCommand(),
 		a.explainCommand(), a.scanCommand(), a.logCommand(), a.traceCommand(), a.doctorCommand(), a.demoCommand(),
-		a.modelsCommand(), a.mcpCommand(), a.insideCommand(), a.gitSSHCommand(), a.gitSSHRelayCommand(),
+		a.exportCommand(), a.modelsCommand(), a.mcpCommand(), a.insideCommand(), a.gitSSHCommand(), a.gitSSHRelayCommand(),
 	)
 	return root
 }
