@@ -108,25 +108,29 @@ func (a *app) listModels(asJSON bool) error {
 	return err
 }
 
-// tellTier says what the settings and the store now come to.
-func (a *app) tellTier(store *models.Store, settings config.Detect) {
-	switch plan, err := store.Resolve(settings); {
-	case err != nil:
-		a.say("The model tier is on, but cannot run: ", err.Error())
-	case len(plan.Missing) > 0:
-		a.say("", fmt.Sprintf("The model tier is on, but lacks: %s. `drawbar models pull` fetches that, as the next run would.",
-			strings.Trim(fmt.Sprint(plan.Missing), "[]")))
-	case plan.Enabled:
-		if _, err := classifier.FindWorker(); err != nil {
-			a.say("The model tier is on, but cannot run: ", err.Error())
-			return
-		}
-		a.say("", "The model tier is on.")
-	case len(models.Needs(settings)) == 0:
-		a.say("", "The model tier is off, by the settings.")
-	default:
-		a.say("", "The model tier is off. `drawbar models pull` turns it on.")
+// tierState says what the settings and the store now come to, and how to change that.
+func tierState(store *models.Store, settings config.Detect) (state, advice string) {
+	plan, err := store.Resolve(settings)
+	if err == nil && plan.Enabled && len(plan.Missing) == 0 {
+		_, err = classifier.FindWorker()
 	}
+	switch {
+	case err != nil:
+		return "The model tier is on, but cannot run: " + err.Error(), ""
+	case len(plan.Missing) > 0:
+		return "The model tier is on, but lacks: " + strings.Trim(fmt.Sprint(plan.Missing), "[]") + ".",
+			" `drawbar models pull` fetches that, as the next run would."
+	case plan.Enabled:
+		return "The model tier is on.", ""
+	case len(models.Needs(settings)) == 0:
+		return "The model tier is off, by the settings.", ""
+	}
+	return "The model tier is off.", " `drawbar models pull` turns it on."
+}
+
+func (a *app) tellTier(store *models.Store, settings config.Detect) {
+	state, advice := tierState(store, settings)
+	a.say("", state+advice)
 }
 
 func (a *app) pullModels(ctx context.Context, args []string, yes bool) error {
