@@ -26,7 +26,9 @@ type firewall struct {
 	gate          *gate.Gate
 	ssh           *gitssh.Bridge // nil unless there is a sandbox
 	proxy         *proxy.Server
+	broker        *consent.Broker
 	stopApprovals func()
+	leaveExport   func() // nil unless the run is exported
 
 	running    context.Context
 	end        context.CancelFunc
@@ -46,16 +48,22 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 		return nil, err
 	}
 	f := &firewall{install: in}
-	f.recorder = &recorder{store: store, runID: trace.NewRunID(time.Now()), watch: options.watch, mask: in.vault.MaskText}
-	broker := consent.NewBroker(f.recorder.runID, f.recorder.recording(options.screen))
+	f.recorder = newRecorder(in, store, options.watch)
+	f.broker = consent.NewBroker(f.recorder.runID, f.recorder.recording(options.screen))
 	gateOptions := in.gateOptions()
 	f.detector = a.openDetector(f, func(text string) string { return in.vault.MaskText(gateOptions.Redactor.Hide(text)) })
-	gateOptions.Consent, gateOptions.Recorder, gateOptions.Detector = broker, f.recorder, f.detector
+	gateOptions.Consent, gateOptions.Recorder, gateOptions.Detector = f.broker, f.recorder, f.detector
 	f.gate = gate.New(gateOptions, in.gateSettings())
-	if f.stopApprovals, err = broker.Listen(in.dirs.State, f.gate); err != nil {
+	if f.stopApprovals, err = f.broker.Listen(in.dirs.State, f.gate); err != nil {
 		f.detector.Close()
 		return nil, errors.Join(err, store.Close())
 	}
+	if f.leaveExport, err = a.joinExport(f); err != nil {
+		f.stopApprovals()
+		f.detector.Close()
+		return nil, errors.Join(err, store.Close())
+	}
+	options.started.Export = f.leaveExport != nil
 	f.running, f.end = context.WithCancel(context.Background())
 	f.recorder.start(options.started)
 	for _, caution := range in.cautions() {
@@ -84,7 +92,10 @@ func (f *firewall) stop(status int) error {
 	ctx, cancel = context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	f.gate.AwaitScans(ctx)
-	f.recorder.Record(0, trace.RunEnded{Status: status})
+	f.recorder.end(status)
+	if f.leaveExport != nil {
+		f.leaveExport()
+	}
 	return f.recorder.store.Close()
 }
 

@@ -1,0 +1,135 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"drawbar/internal/statefile"
+)
+
+// tryFlush sends the backlog, unless another holds the queue. The lock is kept only
+// this long, so that a process that is suspended or gone seldom has it.
+func (e *Exporter) tryFlush(ctx context.Context) error {
+	client, err := e.client()
+	if err != nil {
+		return err
+	}
+	unlock, err := statefile.TryLock(e.Queue.path("lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for {
+		b, err := e.gather(ctx)
+		if err != nil {
+			return err
+		}
+		switch err := e.deliver(ctx, client, b); {
+		case errors.Is(err, errData) && b.events > 1:
+			// The same request must not be sent again, and one event may be all that is wrong with it.
+			e.limit = b.events / 2
+			continue
+		case err != nil:
+			return errors.Join(err, e.noteFailure(b.from, err))
+		}
+		if err := e.commit(ctx, b); err != nil || !b.more {
+			return err
+		}
+		e.limit = min(e.limit+e.limit/4+1, maxEvents)
+	}
+}
+
+// deliver returns nil if the cursor may move past the batch, whose loss it may set.
+func (e *Exporter) deliver(ctx context.Context, client *client, b *batch) error {
+	if len(b.records) == 0 && b.loss == nil {
+		return nil
+	}
+	if wait := time.Until(b.from.NotBefore); wait > 0 && wait <= longestThrottle {
+		return &throttled{errors.New(b.from.Failure), b.from.NotBefore}
+	}
+	if b.loss == nil {
+		rejected, why, err := client.send(ctx, b.records)
+		switch {
+		case errors.Is(err, errData) && b.events == 1:
+			b.loss = &loss{reason: lossRefused, first: b.first, last: b.last, count: int64(len(b.records)), detail: err.Error()}
+		case err != nil || rejected == 0:
+			return err
+		default:
+			// The protocol does not say which ones, and forbids another try.
+			b.loss = &loss{reason: lossRejected, first: b.first, last: b.last, count: rejected, detail: why}
+			_, _, _ = client.send(ctx, b.loss.records())
+			return nil
+		}
+	}
+	// An event is given up only if the collector accepts word of that. One that refuses
+	// everything is at fault itself, and must not cost us the backlog.
+	_, _, err := client.send(ctx, b.loss.records())
+	return err
+}
+
+func (e *Exporter) commit(ctx context.Context, b *batch) error {
+	c, sent := b.to, int64(len(b.records))
+	if b.loss != nil {
+		sent = max(sent-b.loss.count, 0)
+		c.Lost, c.LastLoss = c.Lost+b.loss.count, b.loss.String()
+	}
+	if sent > 0 {
+		c.Sent, c.LastSent = c.Sent+sent, time.Now()
+	}
+	if sent > 0 || b.loss != nil || !b.more {
+		c.Failure, c.FailingSince, c.NotBefore = "", time.Time{}, time.Time{}
+	}
+	if c.ID != b.from.ID || c.History != b.from.History || len(c.Unsettled) != len(b.from.Unsettled) {
+		if err := e.Queue.save(c); err != nil {
+			return err
+		}
+	}
+	if b.loss != nil {
+		e.Tell(b.loss.String())
+	}
+	return e.retire(ctx, b)
+}
+
+func (e *Exporter) noteFailure(c cursor, failure error) error {
+	if c.Failure = failure.Error(); c.FailingSince.IsZero() {
+		c.FailingSince = time.Now()
+	}
+	if asked, ok := errors.AsType[*throttled](failure); ok {
+		c.NotBefore = asked.until
+	}
+	return e.Queue.save(c)
+}
+
+// The reasons for a loss. They are part of the export.
+const (
+	lossRetention = "retention"
+	lossRemoved   = "removed"
+	lossDamaged   = "damaged"
+	lossRefused   = "refused"
+	lossRejected  = "rejected"
+)
+
+// A loss is events that the collector will never get.
+type loss struct {
+	reason      string
+	first, last int64 // they lie among these ids
+	count       int64 // at most
+	runID       string
+	detail      string // the collector's own words
+}
+
+func (l *loss) String() string {
+	switch l.reason {
+	case lossRetention:
+		return fmt.Sprintf("events %d to %d were deleted by retention before they could be exported", l.first, l.last)
+	case lossRemoved:
+		return fmt.Sprintf("run %s was not exported in full: the record no longer has it", l.runID)
+	case lossDamaged:
+		return fmt.Sprintf("event %d is damaged, and was not exported", l.first)
+	case lossRefused:
+		return fmt.Sprintf("event %d was not exported: %s", l.first, l.detail)
+	}
+	return fmt.Sprintf("the collector rejected %d of events %d to %d: %s", l.count, l.first, l.last, l.detail)
+}
