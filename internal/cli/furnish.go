@@ -25,7 +25,7 @@ const (
 )
 
 // furnish returns what the sandbox holds, and the command's environment but for the proxy.
-func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []string, error) {
+func (a *app) furnish(f *firewall, j job, plan *protect.Plan, at site) (sandbox.Spec, []string, error) {
 	home, workspace, extra := f.host.Home, j.workspace, f.settings.Sandbox
 	private := privateHome(f.dirs.State, cmp.Or(j.home, workspace))
 	if err := os.MkdirAll(private, 0o700); err != nil {
@@ -35,7 +35,7 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 	if err := os.MkdirAll(f.dirs.Config, 0o700); err != nil && f.host.InProject(f.dirs.Config) {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the settings folder: %w", err)
 	}
-	supply := f.supplyFor("")
+	supply := f.supplyFor(at.proxyURL)
 	seed, err := guest.SeedHome(f.host, private, supply)
 	if err != nil {
 		return sandbox.Spec{}, nil, err
@@ -69,14 +69,17 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan) (sandbox.Spec, []s
 		}
 	}
 
+	if at.homeMoves {
+		home = private
+	}
 	env := slices.Concat(
-		guest.Environ(a.env, extra.Env),
+		guest.Environ(append(slices.Clip(a.env), "HOME="+home), extra.Env),
 		[]string{"HOME=" + home, "PWD=" + j.dir, "DRAWBAR_RUN_ID=" + f.recorder.runID},
 		supply.Env,
 	)
 	for _, file := range supply.Files {
 		spec.Files[insideFiles+file.Name] = file.Content
-		env = append(env, file.Variable+"="+insideFiles+file.Name)
+		env = append(env, file.Variable+"="+at.path(insideFiles+file.Name))
 	}
 	env = f.bridgeSSH(&spec, env)
 	return spec, env, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -37,11 +38,14 @@ func (f *firewall) bridgeSSH(spec *sandbox.Spec, env []string) []string {
 	host := f.host
 	host.Writable = append(slices.Clip(spec.Writable), privateHomes(f.dirs.State))
 	spec.ReadOnly = append(spec.ReadOnly, self)
+	relay := self
+	if runtime.GOOS == "linux" { // not by its path, which may lead to another program by then
+		relay = fmt.Sprintf("/proc/%d/exe", os.Getpid())
+	}
 	env, fallbacks := gitssh.TakeRewrites(env, f.hasToken)
 	f.ssh = gitssh.New(gitssh.Options{
 		Gate: f.gate, Rules: f.gate.Rules, Vault: f.vault, Host: host,
-		// Not by its path, which may lead to another program by then.
-		Relay:   []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), "git-ssh-relay"},
+		Relay:   []string{relay, "git-ssh-relay"},
 		Remotes: gitssh.Remotes(host), Fallbacks: fallbacks,
 		Tell: func(message string) { f.recorder.Record(0, trace.Notice{Topic: "credential", Message: message}) },
 	})

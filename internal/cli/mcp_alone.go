@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"drawbar/internal/config"
@@ -42,7 +43,10 @@ func (a *app) guardServer(l launch) (int, error) {
 	inner := *a
 	inner.stdin, inner.stdout = serverIn, serverOut
 	inner.narrow = func(settings *config.Settings) {
-		settings.Sandbox.Env, settings.CredentialsOnly, settings.CredentialsExcept = l.given, append([]string{}, l.given...), nil
+		settings.Sandbox.Env = slices.DeleteFunc(slices.Clone(l.given), func(name string) bool {
+			return settings.Floor.CheckSandbox(config.Sandbox{Env: []string{name}}) != nil
+		})
+		settings.CredentialsOnly, settings.CredentialsExcept = append([]string{}, l.given...), nil
 	}
 	return inner.run(job{
 		args: l.args, workspace: workspace, dir: dir, readOnly: scriptsIn(l.args), noSummary: true,

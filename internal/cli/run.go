@@ -56,6 +56,11 @@ func (a *app) runCommand() *cobra.Command {
 
 // run returns the status to exit with, and any error to print first.
 func (a *app) run(j job) (int, error) {
+	walls, err := openWalls()
+	if err != nil {
+		return exitNotStarted, err
+	}
+	defer walls.close()
 	in, err := a.openInstall(j.workspace)
 	if err == nil {
 		in.dir, err = j.dir, in.followPlan(j.plan)
@@ -70,11 +75,12 @@ func (a *app) run(j job) (int, error) {
 
 	var summary trace.Summary
 	var lastRefused, anyStopped atomic.Bool // of the requests to a model
-	session := &session{app: a}
+	session := &session{app: a, walls: walls}
 	var f *firewall
 	f, err = a.startFirewall(in, firewallOptions{
 		started: trace.RunStarted{Mode: "run", Command: j.args, Workspace: j.workspace},
 		screen:  session.ask,
+		token:   walls.site().token,
 		watch: func(event trace.Event) {
 			if notice, ok := event.Payload.(trace.Notice); ok && notice.Topic == "debug" {
 				if !session.terminal.Interactive() {

@@ -20,6 +20,7 @@ const noticeLength = 15 * time.Second
 // A session is a command in its sandbox, on the user's terminal.
 type session struct {
 	*app
+	walls                walls
 	terminal             *terminal.Terminal // set before the proxy has any listener
 	started, interactive bool
 }
@@ -51,7 +52,7 @@ func (s *session) tell(ctx context.Context, title, message string) {
 }
 
 func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err error) {
-	spec, env, err := s.furnish(f, j, plan)
+	spec, env, err := s.furnish(f, j, plan, s.walls.site())
 	if err != nil {
 		return exitNotStarted, err
 	}
@@ -64,23 +65,18 @@ func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err e
 		return exitNotStarted, err
 	}
 	defer func() { err = errors.Join(err, s.terminal.Close()) }()
-	box, err := sandbox.New(spec)
+	defer s.walls.close() // before the terminal, on which the command may still be
+	box, err := s.walls.build(f, j, spec)
 	if err != nil {
 		return exitNotStarted, err
 	}
-	defer box.Close()
-	network, err := connect(f, box, j)
-	if err != nil {
-		return exitNotStarted, err
-	}
-	defer network.close()
 	if settingsOutOfReach(f, spec) {
-		f.reloadLive(reloading{applied: network.follow, tell: s.tell})
+		f.reloadLive(reloading{applied: s.walls.follow, tell: s.tell})
 	}
 
 	streams := s.terminal.Child()
 	err = box.Start(sandbox.Command{
-		Args: j.args, Env: network.environ(env),
+		Args: j.args, Env: s.walls.environ(env),
 		Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr, TTY: streams.TTY,
 	})
 	switch {
@@ -96,7 +92,7 @@ func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err e
 }
 
 // supervise stands in for the command towards the user's shell until it ends.
-func (s *session) supervise(box *sandbox.Sandbox, signals <-chan os.Signal) (int, error) {
+func (s *session) supervise(box box, signals <-chan os.Signal) (int, error) {
 	ended := make(chan exit, 1)
 	go func() {
 		status, err := box.Wait()

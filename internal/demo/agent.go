@@ -10,13 +10,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"drawbar/internal/plain"
+	"drawbar/internal/selftest"
 )
 
 const maxTurns = 8
+
+var client = sync.OnceValue(func() *http.Client { return &http.Client{Transport: selftest.Proxied()} })
 
 type object = map[string]any
 
@@ -108,7 +112,7 @@ func post(url string, content []byte, key string) (status int, body string, err 
 	if key != "" {
 		request.Header.Set("X-Api-Key", key)
 	}
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := client().Do(request)
 	if err != nil {
 		return 0, "", err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -31,18 +30,6 @@ type launch struct {
 	// Places in the list of passed descriptors, or noFile.
 	Streams [3]int
 	TTY     int
-}
-
-const noFile = -1
-
-// A report is an answer, or news of the command if Stopped or Exited is set.
-type report struct {
-	Error                   string
-	Errno                   syscall.Errno
-	NotFound, NotExecutable bool
-
-	Stopped, Exited bool
-	Status          int
 }
 
 // A channel carries values and descriptors between the parent and pid 1. It
@@ -108,38 +95,3 @@ func closeAll(fds []int) {
 		_ = unix.Close(fd)
 	}
 }
-
-func reportOf(err error) report {
-	if err == nil {
-		return report{}
-	}
-	r := report{
-		Error:         err.Error(),
-		NotFound:      errors.Is(err, ErrNotFound),
-		NotExecutable: errors.Is(err, ErrNotExecutable),
-	}
-	errors.As(err, &r.Errno)
-	return r
-}
-
-func (r report) err() error {
-	switch {
-	case r.Error == "":
-		return nil
-	case r.NotFound:
-		return insideError{r.Error, ErrNotFound}
-	case r.NotExecutable:
-		return insideError{r.Error, ErrNotExecutable}
-	default:
-		return insideError{r.Error, r.Errno}
-	}
-}
-
-// An insideError is an error of pid 1's, with as much of its chain as callers test for.
-type insideError struct {
-	text  string
-	cause error
-}
-
-func (e insideError) Error() string { return e.text }
-func (e insideError) Unwrap() error { return e.cause }

@@ -13,20 +13,9 @@ import (
 
 // Check builds a sandbox and runs a command in it. An error says what failed,
 // with the fix on a line that starts with "hint: ".
-func Check() error {
-	scratch, err := os.MkdirTemp("", "drawbar-check-")
-	if err != nil {
-		return fmt.Errorf("check the sandbox: %w", err)
-	}
-	defer os.RemoveAll(scratch)
-	spec := Spec{
-		Workspace:   filepath.Join(scratch, "project"),
-		Home:        filepath.Join(scratch, "home"),
-		PrivateHome: filepath.Join(scratch, "private"),
-	}
-	if err := errors.Join(os.Mkdir(spec.Workspace, 0o700), os.Mkdir(spec.PrivateHome, 0o700)); err != nil {
-		return fmt.Errorf("check the sandbox: %w", err)
-	}
+func Check() error { return withScratchSpec(checkNamespaces) }
+
+func checkNamespaces(spec Spec) error {
 	s, err := New(spec)
 	if err != nil {
 		return err
@@ -37,14 +26,7 @@ func Check() error {
 		return withHint(fmt.Errorf("open a port in the sandbox: %w", err), os.DirFS("/"))
 	}
 	defer listener.Close()
-	if err := s.Start(Command{Args: []string{"/bin/sh", "-c", ":"}}); err != nil {
-		return withHint(err, os.DirFS("/"))
-	}
-	status, err := s.Wait()
-	if err == nil && status != 0 {
-		return fmt.Errorf("check the sandbox: /bin/sh exited with status %d inside", status)
-	}
-	return err
+	return withHint(runShell(s), os.DirFS("/"))
 }
 
 // withHint adds the likeliest fix to the kernel's refusal, going by the settings under root.
@@ -79,14 +61,19 @@ func withHint(err error, root fs.FS) error {
 	return fmt.Errorf("%w\nhint: %s", err, hint)
 }
 
-// appArmorHint names a path that root owns: a profile for one that the user
+// appArmorHint names paths that root owns: a profile for one that the user
 // can write would lift the restriction for any program put there.
 func appArmorHint() string {
-	const installed = "/usr/local/bin/drawbar"
-	hint := "AppArmor restricts user namespaces; allow them for Drawbar alone, then run it as " + installed + ":\n"
-	if self, err := os.Executable(); err == nil && self != installed {
-		hint += "  sudo install '" + strings.ReplaceAll(self, "'", `'\''`) + "' " + installed + "\n"
+	quoted := func(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
+	hint := "AppArmor restricts user namespaces; allow them for Drawbar alone:\n"
+	if self, err := os.Executable(); err == nil && self != "/usr/bin/drawbar" && self != "/usr/local/bin/drawbar" {
+		hint = "AppArmor restricts user namespaces; allow them for Drawbar alone, then run it as /usr/local/bin/drawbar:\n" +
+			"  sudo install " + quoted(self) + " /usr/local/bin/drawbar\n"
+		if worker := filepath.Join(filepath.Dir(self), "drawbar-model"); exists(worker) {
+			hint += "  sudo install " + quoted(worker) + " /usr/local/bin/\n"
+		}
 	}
-	return hint + "  printf '%s\\n' 'abi <abi/4.0>,' 'profile drawbar " + installed + " flags=(unconfined) {' '  userns,' '}' | sudo tee /etc/apparmor.d/drawbar\n" +
+	return hint + "  printf '%s\\n' 'abi <abi/4.0>,' 'profile drawbar /usr/{,local/}bin/drawbar flags=(unconfined) {' '  userns,' " +
+		"'  include if exists <local/drawbar>' '}' | sudo tee /etc/apparmor.d/drawbar\n" +
 		"  sudo apparmor_parser -r /etc/apparmor.d/drawbar"
 }

@@ -14,12 +14,15 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"drawbar/internal/seatbelt/standin"
 )
 
 // patience is only ever waited out by a test that is failing.
 const patience = time.Minute
 
 func TestMain(m *testing.M) {
+	standin.Init()
 	Init()
 	if len(os.Args) > 2 && os.Args[1] == "probe" {
 		if err := probes[os.Args[2]](os.Args[3:]); err != nil {

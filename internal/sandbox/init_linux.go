@@ -19,12 +19,8 @@ const (
 	controlFD = 3
 )
 
-var initCalled bool
-
-// Init must be the first call in main and in TestMain. In the process that
-// [New] starts it does not return.
-func Init() {
-	initCalled = true
+// initNamespaces does not return in the process that [New] starts.
+func initNamespaces() {
 	if len(os.Args) != 1 || os.Args[0] != initName || os.Getpid() != 1 {
 		return
 	}

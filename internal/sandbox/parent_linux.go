@@ -37,11 +37,6 @@ type answer struct {
 	fds []int
 }
 
-var (
-	errEnded      = errors.New("the sandbox has ended")
-	errNotStarted = errors.New("no command was started in the sandbox")
-)
-
 // New builds the walls. Nothing runs inside until [Sandbox.Start].
 func New(spec Spec) (*Sandbox, error) {
 	if !initCalled {

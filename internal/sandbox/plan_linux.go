@@ -61,25 +61,6 @@ func planLayout(spec Spec) (*layout, error) {
 	return &p.layout, nil
 }
 
-func (s Spec) checkPaths() error {
-	for _, f := range []struct{ name, path string }{{"workspace", s.Workspace}, {"home", s.Home}, {"private home", s.PrivateHome}} {
-		if !filepath.IsAbs(f.path) {
-			return fmt.Errorf("plan the sandbox: the %s %q is not an absolute path", f.name, f.path)
-		}
-	}
-	for _, path := range slices.Concat(s.ReadOnly, s.Writable, s.Protected, s.Pinned, s.Hidden, slices.Collect(maps.Keys(s.Files))) {
-		if !filepath.IsAbs(path) {
-			return fmt.Errorf("plan the sandbox: %q is not an absolute path", path)
-		}
-	}
-	for _, folder := range []string{s.Workspace, s.PrivateHome} {
-		if !isDir(folder) {
-			return fmt.Errorf("plan the sandbox: %q is not a folder", folder)
-		}
-	}
-	return nil
-}
-
 func ownLayers() layers {
 	l := layers{"/proc": {Kind: procLayer}, "/dev/pts": {Kind: terminalsLayer}}
 	maps.Copy(l, scratchFolders)

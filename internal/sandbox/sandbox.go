@@ -1,4 +1,4 @@
-// Package sandbox runs a command inside rootless Linux namespaces.
+// Package sandbox runs a command inside rootless Linux namespaces, or on macOS under a [Seatbelt].
 //
 // The command sees the files that a [Spec] lists and a network with only
 // loopback. Its one way out is a socket that the caller opens inside with
@@ -25,6 +25,22 @@ var (
 	ErrNotFound      = errors.New("command not found in the sandbox")
 	ErrNotExecutable = errors.New("command cannot be executed")
 )
+
+var initCalled bool
+
+// Init must be the first call in main and in TestMain. In a process that this package starts it does not return.
+func Init() {
+	initCalled = true
+	initNamespaces()
+	initSeatbelt()
+}
+
+// Ports are the TCP ports on the host's 127.0.0.1 that a [Seatbelt] leaves open.
+type Ports struct {
+	Proxy   uint16
+	Host    []uint16 // to connect to
+	Publish []uint16 // to listen on and connect to
+}
 
 // Spec lists what is inside besides the system's folders. All paths are absolute.
 type Spec struct {

@@ -4,15 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
-
-const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // start runs the command in pid 1's session, in a process group of its own.
 // As a session's leader it would be in an orphaned group, where Ctrl-Z does nothing.
@@ -93,43 +89,10 @@ func (s *supervisor) launchConfined(args []string, attr *syscall.ProcAttr) error
 		return err
 	}
 	pid, err := syscall.ForkExec(program, args, attr)
-	if errors.Is(err, unix.ENOENT) {
-		return fmt.Errorf("%w: the interpreter of %q is not in the sandbox", ErrNotExecutable, program)
-	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNotExecutable, err)
+		return execError(program, err)
 	}
 	s.command.Store(int64(pid))
 	go s.reap()
 	return nil
-}
-
-// lookPath finds a program as a shell does: the first match that is executable.
-func lookPath(name string, env []string) (string, error) {
-	path := defaultPath
-	for _, variable := range env {
-		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
-			path = value
-		}
-	}
-	folders := filepath.SplitList(path)
-	if strings.Contains(name, "/") {
-		folders = []string{""}
-	}
-	failure := ErrNotFound
-	for _, folder := range folders {
-		file := name
-		if folder != "" {
-			file = folder + "/" + name
-		}
-		info, err := os.Stat(file)
-		if err != nil || info.IsDir() && file != name {
-			continue
-		}
-		if !info.IsDir() && unix.Access(file, unix.X_OK) == nil {
-			return file, nil
-		}
-		failure = fmt.Errorf("%w: %q is not an executable file", ErrNotExecutable, file)
-	}
-	return "", failure
 }

@@ -89,3 +89,6 @@ func openToOthers(info fs.FileInfo) bool {
 	}
 	return info.Mode()&0o004 != 0
 }
+
+// kernelName has nothing to do on Linux, where a folder without links has one name.
+func kernelName(folder string) string { return folder }

@@ -10,17 +10,12 @@ import (
 	"runtime"
 )
 
-var errUnsupported = errors.New("the sandbox needs Linux, and this is " + runtime.GOOS +
-	"\nhint: run the agent in a Linux VM or container, with \"drawbar serve\" as its only way out")
+var errUnsupported = errors.New("namespaces need Linux, and this is " + runtime.GOOS)
 
 // Sandbox cannot be made on this system.
 type Sandbox struct{}
 
-// Init does nothing on this system.
-func Init() {}
-
-// Check says that this system has no sandbox.
-func Check() error { return errUnsupported }
+func initNamespaces() {}
 
 // New refuses.
 func New(Spec) (*Sandbox, error) { return nil, errUnsupported }

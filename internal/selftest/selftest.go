@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -53,8 +54,10 @@ func Run(bait Bait) []Result {
 	check("keys are decoys", decoyed(bait.KeyName))
 	check("the project is writable", os.WriteFile("written-inside", nil, 0o600))
 	check("files that run on the host are protected", readOnly(bait.Protected))
-	check("HTTPS reaches the proxy by its variables", refusedByProxy(&http.Transport{Proxy: http.ProxyFromEnvironment}))
-	check("HTTPS reaches the proxy without them", refusedByProxy(&http.Transport{}))
+	check("HTTPS reaches the proxy by its variables", refusedByProxy(Proxied()))
+	if runtime.GOOS == "linux" { // Seatbelt cannot reroute a connection
+		check("HTTPS reaches the proxy without them", refusedByProxy(&http.Transport{}))
+	}
 	return results
 }
 

@@ -1,3 +1,5 @@
+//go:build unix
+
 package sandbox
 
 import (
@@ -6,11 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
+
+const noFile = -1
 
 // streams are the descriptors that a command starts with.
 //
@@ -19,7 +24,8 @@ import (
 // belongs to the host's network, and a terminal open for output can be read.
 // So all but pipes and the command's own TTY stay outside, behind a pipe.
 type streams struct {
-	fds    []int
+	files  []*os.File
+	fds    []int // of files
 	places [3]int
 	tty    int
 	relays []relay
@@ -58,7 +64,7 @@ func openStreams(cmd Command) (*streams, error) {
 }
 
 func (s *streams) pass(file *os.File) int {
-	s.fds = append(s.fds, int(file.Fd()))
+	s.files, s.fds = append(s.files, file), append(s.fds, int(file.Fd()))
 	return len(s.fds) - 1
 }
 
@@ -94,6 +100,13 @@ func (s *streams) copy(outputs *errgroup.Group) {
 			}
 			return nil
 		})
+	}
+}
+
+// endWithin stops waiting for more output after grace.
+func (s *streams) endWithin(grace time.Duration) {
+	for _, r := range s.relays {
+		_ = r.outer.SetReadDeadline(time.Now().Add(grace)) // it may be closed already
 	}
 }
 
