@@ -48,13 +48,33 @@ func (g *Gate) masked(op flow.Operation) flow.Operation {
 }
 
 // servicesOf prefers the user's word to a service's own host, and that to a request's shape.
-func (g *Gate) servicesOf(r *flow.Request, rules *policy.Rules) (candidates []flow.Service, best flow.Match) {
-	if endpoint, ok := rules.Endpoint(r.Target); ok {
-		if i := slices.IndexFunc(g.Services, func(s flow.Service) bool { return s.Name() == endpoint.Service }); i >= 0 {
-			return g.Services[i : i+1], flow.ByHost
-		}
-		return []flow.Service{unclassified(endpoint.Service)}, flow.ByHost
+// A service that a floor guards stays a candidate, whatever the user calls its host.
+func (g *Gate) servicesOf(r *flow.Request, rules *policy.Rules) ([]flow.Service, flow.Match) {
+	matching, best := g.matching(r)
+	endpoint, ok := rules.Endpoint(r.Target)
+	if !ok {
+		return matching, best
 	}
+	candidates := []flow.Service{unclassified(endpoint.Service)}
+	for _, service := range g.Services {
+		name := service.Name()
+		if name == endpoint.Service {
+			candidates[0] = service
+			continue
+		}
+		matches := func(s flow.Service) bool { return s.Name() == name }
+		names := func(e policy.Endpoint) bool { return e.Service == name && e.Host.Matches(r.Target) }
+		if rules.Pinned(name, r.Target) && (slices.ContainsFunc(matching, matches) || slices.ContainsFunc(rules.Endpoints, names)) {
+			candidates = append(candidates, service)
+		}
+	}
+	if rules.Opens(r.Target) {
+		best = flow.ByHost
+	}
+	return candidates, best
+}
+
+func (g *Gate) matching(r *flow.Request) (candidates []flow.Service, best flow.Match) {
 	for _, service := range g.Services {
 		switch match := service.Match(r); {
 		case match > best:

@@ -11,18 +11,20 @@ import (
 // Mode returns the mode of a service at t.
 func (r *Rules) Mode(service string, t flow.Target) Mode {
 	endpoint, _ := r.Endpoint(t)
-	return cmp.Or(endpoint.Mode, r.ServiceMode(service))
+	return cmp.Or(endpoint.Mode, r.Modes[service], r.Default, ModeAsk).AtLeast(r.Floor.mode(service, t))
 }
 
 // ServiceMode returns the mode of a service wherever no endpoint sets one.
-func (r *Rules) ServiceMode(service string) Mode { return cmp.Or(r.Modes[service], r.Default, ModeAsk) }
+func (r *Rules) ServiceMode(service string) Mode {
+	return cmp.Or(r.Modes[service], r.Default, ModeAsk).AtLeast(r.Floor.ServiceMode(service))
+}
 
 // Outcome returns what the mode makes of an effect, before anyone's answer.
 func (m Mode) Outcome(effect flow.Effect) Outcome {
 	switch {
 	case m == ModeOff || effect == flow.Read || m == ModeBlockDestructive && effect == flow.Write:
 		return Allow
-	case m == ModeBlockDestructive || m == ModeReadOnly:
+	case m == ModeBlockDestructive || m == ModeReadOnly || m == ModeAskAndBlock && effect != flow.Write:
 		return Deny
 	}
 	return Ask
@@ -53,7 +55,11 @@ func (j *judgement) denyOperation(op flow.Operation, code, why string) {
 	if op.Unread != nil {
 		why += " (" + op.Unread.Error() + ")"
 	}
-	j.deny(blocked(Guardrail, code, op.Summary, why, "set "+setting+` to "ask" to approve such calls as they come`))
+	hint := "set " + setting + ` to "ask" to approve such calls as they come`
+	if least := j.rules.Floor.mode(j.facts.Service, j.facts.Target); least.Outcome(op.Effect) == Deny {
+		hint = "the system-wide settings refuse such calls; `drawbar doctor` shows them"
+	}
+	j.deny(blocked(Guardrail, code, op.Summary, why, hint))
 }
 
 func (j *judgement) askOperation(op flow.Operation) {

@@ -14,7 +14,7 @@ func allowHint(target flow.Target) string {
 
 func (j *judgement) network() {
 	target, standing := j.facts.Target, j.facts.Standing
-	_, endpoint := j.rules.Endpoint(target)
+	endpoint := j.rules.Opens(target)
 	j.AnyAddress = endpoint || j.rules.Allow.Name(target) || standing == flow.ModelProvider || standing == flow.RegistryRead
 
 	switch {
@@ -74,6 +74,9 @@ func (j *judgement) otherHost(title string, k key, covers string) {
 		subject += " at the private address " + k.detail
 	}
 	hint := allowHint(k.target)
+	if j.rules.Floor.Closed {
+		hint = "only the system-wide settings can allow a host; `drawbar doctor` shows them"
+	}
 	if j.rules.OtherHosts == HostsBlock {
 		j.deny(blocked(Network, "host_blocked", subject, "the host is not allowed", hint))
 		return

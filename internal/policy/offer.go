@@ -17,6 +17,8 @@ func (j *judgement) offers() {
 		switch {
 		case profile.Mode == tool.Deny, j.rules.Plan != nil && !j.rules.Plan.Uses(offer.Name):
 			j.withdraw(offer, blocked(Tool, "tool_denied", "request with "+nameOf(offer), "the tool is not allowed", ""))
+		case offer.Runner == flow.ProviderFetches && j.rules.closedTo(offer):
+			j.withdraw(offer, blocked(Tool, "host_blocked", "request with "+nameOf(offer), "the provider would reach a host that is not allowed", ""))
 		case offer.Runner == flow.ProviderFetches:
 			j.providerTool(offer, profile.Mode == tool.Ask || profile.Mode != tool.Allow && !j.reachable(offer), true)
 		case offer.Runner != flow.Agent:

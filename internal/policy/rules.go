@@ -18,6 +18,7 @@ type Rules struct {
 	Tools       tool.Rules
 	RuleOfTwo   RuleOfTwo
 	Plan        *plan.Plan // from --plan; nil if there is none
+	Floor       Floor
 }
 
 // An Endpoint says which service a host runs.
@@ -25,6 +26,8 @@ type Endpoint struct {
 	Host    flow.HostPattern
 	Service string
 	Mode    Mode // "" leaves it to the service's mode
+	// GuardOnly is for a host that a floor keeps closed: the entry does not let the agent reach it.
+	GuardOnly bool
 }
 
 // Mode is how strictly a service is guarded. An unknown mode asks.
@@ -36,6 +39,8 @@ const (
 	ModeAsk              Mode = "ask"               // writes and destructive calls ask
 	ModeBlockDestructive Mode = "block-destructive" // writes pass; destructive calls are refused
 	ModeReadOnly         Mode = "read-only"         // only reads pass
+	// ModeAskAndBlock is no setting, but where "ask" and "block-destructive" both hold.
+	ModeAskAndBlock Mode = "ask and block-destructive"
 )
 
 // OnDetection is what a flagged span leads to.
@@ -70,9 +75,17 @@ const (
 	TwoOff   RuleOfTwo = "off"
 )
 
-// Endpoint returns the endpoint that names t.
+// Endpoint returns the endpoint that names t. Where the floor names t too, it says which service runs there.
 func (r *Rules) Endpoint(t flow.Target) (Endpoint, bool) {
-	for _, endpoint := range r.Endpoints {
+	endpoint, ok := firstEndpoint(r.Endpoints, t)
+	if least, named := firstEndpoint(r.Floor.Endpoints, t); named {
+		endpoint.Service = least.Service
+	}
+	return endpoint, ok
+}
+
+func firstEndpoint(endpoints []Endpoint, t flow.Target) (Endpoint, bool) {
+	for _, endpoint := range endpoints {
 		if endpoint.Host.Matches(t) {
 			return endpoint, true
 		}

@@ -120,14 +120,18 @@ func (r *Rules) wordLabels(text string) (labels flow.Labels) {
 	return labels
 }
 
-func (r *Rules) fileLabels(file string) (labels flow.Labels) {
+func (r *Rules) fileLabels(file string) flow.Labels {
 	if below, ok := strings.CutPrefix(file, "~/"); ok && r.Home != "" {
 		file = path.Join(r.Home, below)
 	} else if !path.IsAbs(file) {
 		file = path.Join(r.Workspace, file)
 	}
 	file = path.Clean(file)
-	if (isSecretFile(file) || r.Private.names(file)) && !r.Private.excepts(file) {
+	return r.listed(file, isSecretFile(file)) | r.Floor.labelsOf(file)
+}
+
+func (r *Rules) listed(file string, secret bool) (labels flow.Labels) {
+	if (secret || r.Private.names(file)) && !r.Private.excepts(file) {
 		labels |= flow.Private
 	}
 	if r.Untrusted.names(file) && !r.Untrusted.excepts(file) {

@@ -60,6 +60,7 @@ type Rules struct {
 	// Private adds to the shipped list of secret files.
 	Private, Untrusted Paths
 	Home, Workspace    string // what "~" and a relative path start from; "" if unknown
+	Floor              *Floor // nil if there is none
 }
 
 // Of returns the profile of the tool that the catalogue calls name. For each key, a narrower
@@ -86,7 +87,7 @@ func (r *Rules) Of(name string) Profile {
 			profile.Quarantine = e.Quarantine
 		}
 	}
-	return profile
+	return r.Floor.raise(name, profile)
 }
 
 // Check holds a call to the allow_args of every entry that names its tool. The error is for the agent.
