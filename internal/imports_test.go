@@ -17,10 +17,10 @@ var layers = [][]string{
 	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer",
 		"sse", "reply", "defuse", "provenance", "tool", "plan", "redact"}, // no I/O, no clock
 	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl",
-		"marks", "pins", "mcp", "login"},
-	{"trust", "models", "onnx", "classifier", "chat", "judge", "tiers", "quarantine"},
+		"marks", "pins", "mcp", "login", "platform", "notify", "advisory", "depends", "supply"},
+	{"trust", "models", "onnx", "classifier", "chat", "judge", "tiers", "quarantine", "export", "metrics"},
 	{"gate"},
-	{"proxy", "gitssh", "dnsstub", "sandbox", "terminal", "scan", "explain", "scripted", "demo", "selftest"},
+	{"proxy", "gitssh", "dnsstub", "sandbox", "seatbelt", "terminal", "console", "scan", "explain", "scripted", "demo", "selftest"},
 	{"cli"},
 }
 

@@ -14,10 +14,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/platform"
 	"drawbar/internal/policy"
 )
 
@@ -76,7 +76,7 @@ func listening(stateDir string) (runIDs []string, err error) {
 }
 
 func dead(err error) bool {
-	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, fs.ErrNotExist)
+	return platform.Refused(err) || errors.Is(err, fs.ErrNotExist)
 }
 
 // gather asks the runs all at once, so that a suspended one does not hold up the rest.
@@ -93,7 +93,7 @@ func gather[T any](ctx context.Context, stateDir, what string) ([]T, error) {
 			switch {
 			case dead(err):
 				_ = os.Remove(socketPath(stateDir, runID))
-			case errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE):
+			case errors.Is(err, io.EOF) || platform.Reset(err):
 				// It ended as we asked, and so has none.
 			case err != nil:
 				failures[i] = fmt.Errorf("ask run %s for its %s: %w", runID, what, err)
@@ -115,7 +115,7 @@ func Send(ctx context.Context, stateDir string, prompt flow.Prompt, answer flow.
 const callTimeout = 3 * time.Second
 
 func dial(ctx context.Context, stateDir, runID string) (net.Conn, error) {
-	return atShortPath(socketPath(stateDir, runID), func(short string) (net.Conn, error) {
+	return platform.AtShortPath(socketPath(stateDir, runID), func(short string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", short)
 	})
 }

@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/platform"
 	"drawbar/internal/policy"
 )
 
@@ -77,7 +77,7 @@ func listen(path string) (net.Listener, error) {
 		return nil, err
 	}
 	// It gets its name once it listens, so a named socket that refuses is a dead run's.
-	listener, err := atShortPath(path+".new", func(short string) (net.Listener, error) { return net.Listen("unix", short) })
+	listener, err := platform.AtShortPath(path+".new", func(short string) (net.Listener, error) { return net.Listen("unix", short) })
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +87,4 @@ func listen(path string) (net.Listener, error) {
 		return nil, err
 	}
 	return listener, nil
-}
-
-// atShortPath calls use with a name for path that fits a socket address.
-func atShortPath[T any](path string, use func(string) (T, error)) (T, error) {
-	if len(path) < len(syscall.RawSockaddrUnix{}.Path) {
-		return use(path)
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return *new(T), err
-	}
-	defer dir.Close()
-	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path)))
 }
