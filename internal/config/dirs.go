@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -53,7 +54,7 @@ func expandHome(path, home string) (string, error) {
 	switch {
 	case !ok:
 		return path, nil
-	case rest != "" && rest[0] != '/':
+	case rest != "" && !os.IsPathSeparator(rest[0]):
 		return "", fmt.Errorf("%q cannot be expanded: \"~\" stands only for your own home, as in \"~/src\"", path)
 	case !filepath.IsAbs(home):
 		return "", fmt.Errorf("%q cannot be expanded: HOME is not set to an absolute path", path)

@@ -3,12 +3,9 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-
-	"drawbar/internal/plain"
 )
 
 // A value is a piece of the file that knows its line, which the library's decoded values do not.
@@ -21,6 +18,28 @@ type value struct {
 	text   string        // of a scalar
 	items  []*value      // of a table or a list, in the file's order
 	byKey  map[string]*value
+
+	// These say where an edit goes.
+	form   form
+	opened int  // the offset after a table's last key in its header, or after its brace
+	pair   span // the "key = value" that sets it, or the first whose dotted key makes it
+	scalar span
+}
+
+// A form is how a table is written.
+type form int
+
+const (
+	implied form = iota // by the header of a table below it
+	headed
+	inline
+	dotted
+)
+
+type span struct{ start, end int }
+
+func spanOf(node *unstable.Node) span {
+	return span{int(node.Raw.Offset), int(node.Raw.Offset + node.Raw.Length)}
 }
 
 // maxKeys bounds the decoder's time, which grows with the square of a table's keys.
@@ -46,6 +65,10 @@ func parse(text []byte) (*value, error) {
 			table = list.add("", b.line(node.Child(), list.line))
 		default:
 			table = b.descend(root, node)
+			table.form = headed
+			for keys := node.Key(); keys.Next(); {
+				table.opened = spanOf(keys.Node()).end
+			}
 		}
 		if b.keys > maxKeys {
 			return nil, &problem{line: b.lastLine, message: fmt.Sprintf("the file has more than the limit of %d keys", maxKeys)}
@@ -85,7 +108,10 @@ func (b *builder) descend(v *value, node *unstable.Node) *value {
 		if v.byKey[key] == nil {
 			b.keys, b.lastLine = b.keys+1, b.line(keys.Node(), v.line)
 			v.byKey[key] = v.add(key, b.lastLine)
-			v.byKey[key].keyEnd = int(keys.Node().Raw.Offset + keys.Node().Raw.Length)
+			v.byKey[key].keyEnd = spanOf(keys.Node()).end
+			if node.Kind == unstable.KeyValue {
+				v.byKey[key].form, v.byKey[key].pair = dotted, spanOf(node)
+			}
 		}
 		v = v.byKey[key]
 	}
@@ -95,6 +121,7 @@ func (b *builder) descend(v *value, node *unstable.Node) *value {
 func (b *builder) fill(v *value, node *unstable.Node) {
 	switch node.Kind {
 	case unstable.InlineTable:
+		v.form, v.opened = inline, spanOf(node).start+1
 		for pairs := node.Children(); pairs.Next(); {
 			b.fill(b.descend(v, pairs.Node()), pairs.Node().Value())
 		}
@@ -104,7 +131,7 @@ func (b *builder) fill(v *value, node *unstable.Node) {
 			b.fill(v.add("", b.line(items.Node(), v.line)), items.Node())
 		}
 	default:
-		v.kind, v.text = node.Kind, string(node.Data)
+		v.kind, v.text, v.scalar = node.Kind, string(node.Data), spanOf(node)
 	}
 }
 
@@ -112,55 +139,4 @@ func (v *value) add(key string, line int) *value {
 	item := &value{parent: v, key: key, line: line, kind: unstable.Table}
 	v.items = append(v.items, item)
 	return item
-}
-
-// name returns the dotted key, as the file could spell it.
-func (v *value) name() string {
-	var keys []string
-	for ; v.parent != nil; v = v.parent {
-		if v.parent.kind != unstable.Array {
-			keys = append(keys, keyName(v.key))
-		}
-	}
-	slices.Reverse(keys)
-	return strings.Join(keys, ".")
-}
-
-func keyName(key string) string {
-	if key == "" || len(key) > maxShown || strings.ContainsFunc(key, notInBareKey) {
-		return quote(key)
-	}
-	return key
-}
-
-func notInBareKey(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
-}
-
-// maxShown is how many characters of a key or a value a message repeats.
-const maxShown = 200
-
-func quote(text string) string { return plain.Quote(plain.Clip(text, maxShown)) }
-
-// A problem is a mistake at one line of the file.
-type problem struct {
-	line          int
-	message, hint string
-}
-
-func (p *problem) Error() string {
-	text := plain.Line(plain.Clip(p.message, 4*maxShown))
-	if p.hint != "" {
-		text += "\nhint: " + plain.Line(p.hint)
-	}
-	return text
-}
-
-func (v *value) problem(format string, args ...any) *problem {
-	return &problem{line: v.line, message: v.name() + ": " + fmt.Sprintf(format, args...)}
-}
-
-func (p *problem) withHint(format string, args ...any) *problem {
-	p.hint = fmt.Sprintf(format, args...)
-	return p
 }

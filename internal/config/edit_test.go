@@ -90,24 +90,6 @@ func TestAWatchReportsEachFinishedEditOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.toml")
 	save(t, path, "guardrails.default = 'read-only'\n")
 	watch := NewWatch(Source{File: path})
-	look := func(times int) (reports []string) {
-		ctx, stop := context.WithCancel(t.Context())
-		ticks := make(chan time.Time)
-		go func() {
-			for range times {
-				ticks <- time.Time{}
-			}
-			stop()
-		}()
-		watch.Run(ctx, ticks, func(settings *Settings, err error) {
-			if err != nil {
-				reports = append(reports, "broken")
-				return
-			}
-			reports = append(reports, string(settings.Rules.Default))
-		})
-		return reports
-	}
 	for _, step := range []struct {
 		edit  func()
 		looks int
@@ -120,8 +102,27 @@ func TestAWatchReportsEachFinishedEditOnce(t *testing.T) {
 		{func() { _ = os.Remove(path) }, 4, "broken"},
 	} {
 		step.edit()
-		if got := strings.Join(look(step.looks), ","); got != step.want {
+		if got := strings.Join(reportsOf(t, watch, step.looks), ","); got != step.want {
 			t.Errorf("got %q, want %q", got, step.want)
 		}
 	}
+}
+
+func reportsOf(t *testing.T, watch *Watch, times int) (reports []string) {
+	ctx, stop := context.WithCancel(t.Context())
+	ticks := make(chan time.Time)
+	go func() {
+		for range times {
+			ticks <- time.Time{}
+		}
+		stop()
+	}()
+	watch.Run(ctx, ticks, func(settings *Settings, err error) {
+		if err != nil {
+			reports = append(reports, "broken")
+			return
+		}
+		reports = append(reports, string(settings.Rules.ServiceMode("git")))
+	})
+	return reports
 }

@@ -25,35 +25,60 @@ type Source struct {
 	Required  bool   // the user named the file, so it must exist
 	Workspace string // the project folder; "" applies no [workspace] table
 	Home      string // what "~" stands for
+	System    string // in place of [SystemFile]; never from the user's word
+
+	systemRequired bool
 }
 
-// Load reads the settings. It checks every table, whether or not it applies to the workspace.
+// Load reads the settings, and holds them to the floors of the system-wide file. It checks
+// every table, whether or not it applies to the workspace.
 func Load(src Source) (*Settings, error) {
-	// A broken link is not an absent file: the user has settings, and we cannot see them.
-	if _, err := os.Lstat(src.File); errors.Is(err, fs.ErrNotExist) && !src.Required {
-		return Defaults(), nil
-	}
-	text, err := readText(src.File)
-	if err != nil {
-		return nil, fmt.Errorf("read settings: %w", err)
-	}
-	l, err := loadText(src, text)
+	l, err := loadFile(src)
 	if err != nil {
 		return nil, err
 	}
 	return l.settings, nil
 }
 
-func loadText(src Source, text []byte) (*loader, error) {
-	file, err := filepath.Abs(src.File)
+func loadFile(src Source) (*loader, error) {
+	if absent(src.File) && !src.Required {
+		src.File = ""
+		return loadText(src, nil)
+	}
+	text, err := readText(src.File)
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
-	l := &loader{settings: Defaults(), dir: filepath.Dir(file), home: src.Home}
-	l.settings.File = file
-	if err := l.load(text, src.Workspace); err != nil {
-		return nil, locate(src.File, err)
+	return loadText(src, text)
+}
+
+// absent is false for a broken link: there are settings, and we cannot see them.
+func absent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func loadText(src Source, text []byte) (*loader, error) {
+	floor, err := loadFloor(src)
+	if err != nil {
+		return nil, err
 	}
+	l, err := newLoader(src.File, src.Home)
+	if err != nil {
+		return nil, err
+	}
+	l.settings.Floor = floor
+	return l, locate(src.File, l.load(text, src.Workspace))
+}
+
+func newLoader(file, home string) (l *loader, err error) {
+	if file != "" {
+		if file, err = filepath.Abs(file); err != nil {
+			return nil, fmt.Errorf("read settings: %w", err)
+		}
+	}
+	l = &loader{settings: Defaults(), dir: filepath.Dir(file), home: home, written: map[string]*value{}}
+	l.settings.File = file
 	return l, nil
 }
 
@@ -75,7 +100,10 @@ type loader struct {
 	judgeTable, quarantineTable *value
 	quarantines                 map[*tool.Quarantine]pendingQuarantine
 
-	root, allowList *value // where an edit can add a host
+	root    *value
+	folders []override
+	written map[string]*value // by "table.key": the innermost that applies
+	turned  map[string]bool   // the dials that a floor has moved
 }
 
 func (l *loader) load(text []byte, workspace string) error {
@@ -89,24 +117,38 @@ func (l *loader) load(text []byte, workspace string) error {
 			return fmt.Errorf("find the settings for workspace %w", fileError(workspace, err))
 		}
 	}
-	var overrides []override
-	listOverrides := field{"workspace", into(&overrides, l.overrides)}
+	listOverrides := field{"workspace", into(&l.folders, l.overrides)}
 	if err := l.setFields(root, append(l.topFields(), listOverrides)); err != nil {
 		return err
 	}
-	if err := l.applyOverrides(overrides, workspace); err != nil {
+	if err := l.applyOverrides(); err != nil {
 		return err
 	}
 	if err := cmp.Or(l.judge().check("the judge"), l.quarantine().check("quarantine")); err != nil {
 		return err
 	}
-	if err := l.finishQuarantines(); err != nil {
+	if err := l.readCAs(); err != nil {
 		return err
 	}
-	return l.readCAs()
+	if floor := l.settings.Floor; floor != nil {
+		floor.raise(l)
+	}
+	return l.finishQuarantines()
 }
 
 func readText(path string) ([]byte, error) {
+	data, err := readBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	return text, nil
+}
+
+func readBytes(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fileError(path, err)
@@ -119,11 +161,7 @@ func readText(path string) ([]byte, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%q is larger than the limit of %d MiB", path, maxFileSize>>20)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	return text, nil
+	return data, nil
 }
 
 // fileError quotes the path, which the system's own error does not.

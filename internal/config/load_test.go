@@ -380,7 +380,8 @@ func FuzzAnyFileLoadsOrGetsASafeMessage(f *testing.F) {
 		if strings.Contains(content, "extra_ca") || strings.Contains(content, "schema") {
 			return // it would read whatever file the fuzzer names
 		}
-		l := &loader{settings: Defaults(), dir: "/nowhere", home: "/nowhere"}
+		l, err := newLoader("/nowhere/config.toml", "/nowhere")
+		must(t, err)
 		if err := l.load([]byte(content), ""); err != nil {
 			text := strings.Replace(err.Error(), "\n", "", 1)
 			if !message.MatchString(err.Error()) || plain.Line(text) != text {

@@ -27,6 +27,10 @@ func TestAnInvisibleMistakeIsNamed(t *testing.T) {
 	for content, cause := range map[string]string{
 		"[detect]\nrules_files\u00a0= true":       ":2: not valid TOML: the line has the character U+00A0 (no-break space)",
 		"[detect]\n\ufeff[network]":               ":2: not valid TOML: the line has the character U+FEFF",
+		`network.allow = ["“a.example”"]`:         "has the character U+201C (left double quotation mark)",
+		`network.allow = ["my–host.example"]`:     "has the character U+2013 (en dash)",
+		"workspace.'~/shop\u00a0'.flow = {}":      "starts or ends with a space",
+		`[workspace."C:\Users\ana".flow]`:         "a backslash starts an escape",
 		"[detect]\n# caf\xe9\n":                   ":2: not valid TOML: the line is not UTF-8",
 		"[\x00d\x00]\x00":                         "UTF-16 with no byte order mark",
 		"[detect]\rrules_files = true\r":          "carriage return alone",

@@ -40,8 +40,8 @@ func (l *loader) exportFields() []field {
 // forAllWorkspaces refuses a key in a workspace's table.
 func forAllWorkspaces(set func(*value) error) func(*value) error {
 	return func(v *value) error {
-		if table := v.parent; table.parent.parent != nil {
-			return v.problem("cannot be set for one workspace, since all share one record").withHint("move it to [%s]", table.key)
+		if v.inWorkspace() {
+			return v.problem("cannot be set for one workspace, since all share one record").withHint("move it to [%s]", v.parent.key)
 		}
 		return set(v)
 	}

@@ -41,6 +41,8 @@ type Settings struct {
 	SupplyChain                        SupplyChain
 	Record                             Record
 	Export                             Export
+	Floor                              *Floor   // nil if there is no system-wide file
+	Raised                             []string // for the person: each setting of theirs that a floor has overruled
 	// Unenforced is always empty.
 	Unenforced []string
 }
@@ -50,6 +52,8 @@ type Route struct {
 	From flow.HostPattern
 	To   string // "host:port"
 }
+
+func (r Route) String() string { return r.From.String() + " to " + r.To }
 
 // A Credential is a secret on the host, and the hosts that may receive it.
 type Credential struct {
@@ -63,6 +67,9 @@ type Credential struct {
 
 // CredentialAllowed reports whether [credentials] lets a run use the credential that doctor calls name.
 func (s *Settings) CredentialAllowed(name string) bool {
+	if s.Floor != nil && !s.Floor.settings.CredentialAllowed(name) {
+		return false
+	}
 	names := func(pattern string) bool { return tool.Wildcard(strings.ToLower(pattern), strings.ToLower(name)) }
 	return (s.CredentialsOnly == nil || slices.ContainsFunc(s.CredentialsOnly, names)) &&
 		!slices.ContainsFunc(s.CredentialsExcept, names)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,7 +13,16 @@ import (
 	"golang.org/x/text/unicode/runenames"
 )
 
-const curlyQuotes = "“”‘’„‚«»"
+const (
+	curlyQuotes = "“”‘’„‚«»"
+	retype      = "delete it, or retype it in ASCII"
+)
+
+var windowsPath = regexp.MustCompile(`"[A-Za-z]:\\[^\\]`)
+
+func character(r rune) string {
+	return fmt.Sprintf("the character %U (%s)", r, strings.ToLower(runenames.Name(r)))
+}
 
 // syntaxProblem says why text is not TOML. It never repeats the line, which may hold a password.
 func syntaxProblem(text []byte, err error) *problem {
@@ -53,7 +63,9 @@ func likelyCause(line string, at rune) (cause, hint string) {
 	case strings.ContainsAny(code, curlyQuotes):
 		return "the line has curly quotes", `retype them as straight quotes (")`
 	case at >= utf8.RuneSelf && at != utf8.RuneError && !unicode.IsLetter(at):
-		return fmt.Sprintf("the line has the character %U (%s)", at, strings.ToLower(runenames.Name(at))), "delete it, or retype it in ASCII"
+		return "the line has " + character(at), retype
+	case windowsPath.MatchString(code):
+		return "in double quotes, a backslash starts an escape", `write a Windows path in single quotes, as in 'C:\src\shop'`
 	case strings.HasPrefix(code, "[workspace.") && !strings.ContainsAny(code, `"'`):
 		return "", `a folder goes in quotes, as in [workspace."~/src/shop".guardrails]`
 	case strings.HasPrefix(code, "```"):

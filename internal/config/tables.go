@@ -50,10 +50,7 @@ func (l *loader) tables() []table {
 		{key: "guardrails", header: "[guardrails]", fields: guardrailFields(&s.Rules)},
 		{key: "endpoint", header: "[[endpoint]]", fields: endpointFields(new(policy.Endpoint)), set: l.setEndpoints},
 		{key: "network", header: "[network]", fields: []field{
-			{"allow", func(v *value) error {
-				l.allowList = v
-				return into(&s.Rules.Allow, hosts)(v)
-			}},
+			{"allow", into(&s.Rules.Allow, hosts)},
 			{"other_hosts", into(&s.Rules.OtherHosts, oneOf(policy.HostsAsk, policy.HostsBlock, policy.HostsAllow))},
 			{"extra_ca", into(&l.caFiles, listOf(l.caFile))},
 			{"connect_to", l.setRoutes},
@@ -101,7 +98,12 @@ func (l *loader) topFields() []field {
 		if t.set == nil {
 			t.set = func(v *value) error { return l.setFields(v, t.fields) }
 		}
-		fields = append(fields, field{t.key, t.set})
+		fields = append(fields, field{t.key, func(v *value) error {
+			for key, item := range v.byKey {
+				l.written[t.key+"."+key] = item
+			}
+			return t.set(v)
+		}})
 	}
 	return fields
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -144,6 +146,11 @@ func hostIn(v *value, written string) (flow.HostPattern, error) {
 	if strings.Contains(written, "@") {
 		return flow.HostPattern{}, v.problem(`a host is written "host" or "host:port", with no user or password`)
 	}
+	// These would pass for letters of an international name.
+	if at := strings.IndexAny(written, curlyQuotes+"‐‑‒–—−"); at >= 0 {
+		mark, _ := utf8.DecodeRuneInString(written[at:])
+		return flow.HostPattern{}, v.problem("%s has %s", quote(written), character(mark)).withHint(retype)
+	}
 	pattern, err := flow.ParseHostPattern(written)
 	if err != nil {
 		return flow.HostPattern{}, v.problem("%v", err)
@@ -188,6 +195,10 @@ func (l *loader) pathIn(v *value, written string) (string, error) {
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(l.dir, path)
+	}
+	stray := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(curlyQuotes, r) }
+	if strings.TrimFunc(written, stray) != written && absent(path) {
+		return "", v.problem("%s starts or ends with a space or a curly quote, and there is no such path", quote(written))
 	}
 	return filepath.Clean(path), nil
 }

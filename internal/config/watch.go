@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A Watch notices edits to a settings file. It reads the file rather than ask the
-// kernel, which sees through links, renames and network file systems alike.
+// A Watch notices edits to the user's file and the system-wide one. It reads them rather
+// than ask the kernel, which sees through links, renames and network file systems alike.
 type Watch struct {
 	source        Source
 	applied, seen string
@@ -16,15 +16,22 @@ type Watch struct {
 // NewWatch comes before the first [Load], so that no edit falls between them.
 func NewWatch(source Source) *Watch {
 	w := &Watch{source: source}
-	w.source.Required = true // a file that has gone is a broken edit, not a wish for the defaults
 	w.applied = w.look()
 	w.seen = w.applied
+	w.expectFiles()
 	return w
+}
+
+// expectFiles makes a file that goes a broken edit, and not a wish for the defaults.
+func (w *Watch) expectFiles() {
+	w.source.Required = w.source.Required || !absent(w.source.File)
+	w.source.systemRequired = w.source.systemRequired || !absent(w.source.systemFile())
 }
 
 func (w *Watch) look() string {
 	text, err := readText(w.source.File)
-	return fmt.Sprint(err, "\n", string(text))
+	system, systemErr := readText(w.source.systemFile())
+	return fmt.Sprint(err, systemErr, len(text), "\n", string(text), string(system))
 }
 
 // Run looks at each tick until ctx is done, and calls changed with the new settings or why they are broken.
@@ -42,6 +49,7 @@ func (w *Watch) Run(ctx context.Context, ticks <-chan time.Time, changed func(*S
 		}
 		if settings, err := Load(w.source); w.look() == now {
 			w.applied = now
+			w.expectFiles()
 			changed(settings, err)
 		}
 	}

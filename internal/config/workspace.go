@@ -2,9 +2,14 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // An override is one [workspace."FOLDER"] table.
@@ -18,7 +23,7 @@ func (l *loader) overrides(v *value) ([]override, error) {
 	var list []override
 	lines := map[string]int{}
 	err := eachKey(v, func(item *value) error {
-		trial := &loader{settings: Defaults(), dir: l.dir, home: l.home}
+		trial := &loader{settings: Defaults(), dir: l.dir, home: l.home, written: map[string]*value{}}
 		fields := trial.topFields()
 		if slices.Contains(keysOf(fields), item.key) {
 			return item.problem("the folder is missing").withHint(`name it first, as in [workspace."~/src/shop".%s]`, item.key)
@@ -27,9 +32,12 @@ func (l *loader) overrides(v *value) ([]override, error) {
 		if err != nil {
 			return err
 		}
-		// A folder that cannot be resolved is not there, so no project is in it.
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		// A folder that cannot be resolved is out of reach, so no project is in it.
+		if resolved, err := resolve(folder); err == nil {
 			folder = resolved
+		}
+		if folder, err = l.respell(item, folder); err != nil {
+			return err
 		}
 		if line, ok := lines[folder]; ok {
 			return item.problem("line %d names the same folder, %s", line, quote(folder)).withHint("spell it the same way in both")
@@ -40,20 +48,41 @@ func (l *loader) overrides(v *value) ([]override, error) {
 	return list, err
 }
 
+// respell is for a folder that is the workspace, or above it, but for letter case.
+func (l *loader) respell(v *value, folder string) (string, error) {
+	if l.workspace == "" {
+		return folder, nil
+	}
+	project, _ := resolve(l.workspace) // applyOverrides reports a failure
+	actual := project[:min(len(folder), len(project))]
+	if actual == folder || !strings.EqualFold(actual, folder) || len(actual) < len(project) && !os.IsPathSeparator(project[len(actual)]) {
+		return folder, nil
+	}
+	found, err := os.Stat(actual)
+	if err != nil {
+		return folder, nil
+	}
+	named, err := os.Stat(folder)
+	switch {
+	case err != nil:
+		return "", v.problem("there is no such folder").withHint("letter case counts: did you mean %s?", quote(actual))
+	case os.SameFile(named, found): // as on a Mac
+		return actual, nil
+	}
+	return folder, nil
+}
+
 // applyOverrides applies those that cover the workspace, the innermost last.
-func (l *loader) applyOverrides(overrides []override, workspace string) error {
-	if workspace == "" || len(overrides) == 0 {
+func (l *loader) applyOverrides() error {
+	if l.workspace == "" || len(l.folders) == 0 {
 		return nil
 	}
-	project, err := filepath.Abs(workspace)
-	if err == nil {
-		project, err = filepath.EvalSymlinks(project)
-	}
+	project, err := resolve(l.workspace)
 	if err != nil {
-		return fmt.Errorf("find the settings for workspace %w", fileError(workspace, err))
+		return fmt.Errorf("find the settings for workspace %w", fileError(l.workspace, err))
 	}
-	slices.SortFunc(overrides, func(a, b override) int { return cmp.Compare(len(a.folder), len(b.folder)) })
-	for _, o := range overrides {
+	slices.SortFunc(l.folders, func(a, b override) int { return cmp.Compare(len(a.folder), len(b.folder)) })
+	for _, o := range l.folders {
 		if below, err := filepath.Rel(o.folder, project); err != nil || !filepath.IsLocal(below) {
 			continue
 		}
@@ -62,4 +91,43 @@ func (l *loader) applyOverrides(overrides []override, workspace string) error {
 		}
 	}
 	return nil
+}
+
+// resolve follows the links in an absolute path, as far as that exists.
+func resolve(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
+		resolved, err = resolve(parent)
+		return filepath.Join(resolved, filepath.Base(path)), err
+	}
+	return resolved, err
+}
+
+// Workspaces lists the folders that have settings of their own, whether or not they exist.
+func Workspaces(src Source) ([]string, error) {
+	l, err := loadFile(src)
+	if err != nil {
+		return nil, err
+	}
+	var folders []string
+	for _, o := range l.folders {
+		folders = append(folders, o.folder)
+	}
+	slices.Sort(folders)
+	return folders, nil
+}
+
+// scope returns the keys that lead to the tables of this very workspace: none if there is no workspace.
+func (l *loader) scope() []string {
+	if l.workspace == "" {
+		return nil
+	}
+	project, _ := resolve(l.workspace) // if it fails, so does the loading of a file that names a folder
+	if i := slices.IndexFunc(l.folders, func(o override) bool { return o.folder == project }); i >= 0 {
+		return []string{"workspace", l.folders[i].tables.key}
+	}
+	if below, err := filepath.Rel(l.home, l.workspace); err == nil && filepath.IsLocal(below) {
+		return []string{"workspace", path.Join("~", filepath.ToSlash(below))}
+	}
+	return []string{"workspace", l.workspace}
 }

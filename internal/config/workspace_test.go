@@ -65,15 +65,16 @@ network = { allow = ["c"], connect_to = { b = "y:2" }, extra_ca = [], proxy = ""
 [workspace."~/other".network]
 extra_ca = ["never-read.pem"]
 `, "p")
-	want(t, s.Rules.Endpoints, "[{b docker off} {a gitlab read-only} {b:1 git }]")
+	want(t, s.Rules.Endpoints, "[{b docker off false} {a gitlab read-only false} {b:1 git  false}]")
 	want(t, s.Credentials, "[{B B [c]  []} {A A [a]  []}]")
-	want(t, s.ConnectTo, "[{b y:2} {a x:1}]")
+	want(t, s.ConnectTo, "[b to y:2 a to x:1]")
 	want(t, []any{s.Rules.Allow, s.Sandbox.Env, s.Sandbox.Publish, s.Proxy == nil}, "[[c] [] [1] true]")
 }
 
 func TestAWorkspaceThatCannotBeFoundDoesNotEscapeItsSettings(t *testing.T) {
 	h := newHome(t)
 	h.write(t, "config.toml", nestedWorkspaces)
+	must(t, os.Symlink("src", h.path("src")))
 	_, err := Load(Source{File: h.path("config.toml"), Workspace: h.path("src/shop"), Home: string(h)})
 	wantError(t, err, "find the settings for workspace")
 }
@@ -97,4 +98,17 @@ judge.url = ""
 	want(t, larger.Judge, "{https://judge.example/v1 large JUDGE_KEY}")
 	want(t, h.load(t, content, "local").Detect.Judge, "{http://localhost:8080/v1 small }")
 	want(t, h.load(t, content, "private").Detect.Judge.URL, "")
+}
+
+func TestAFolderInOtherLetterCaseIsNotPassedOverInSilence(t *testing.T) {
+	h := newHome(t)
+	const settings = "workspace.'~/Src'.guardrails.default = 'read-only'"
+	want(t, h.load(t, settings, "srcs").Rules.Default, "ask")
+	s, err := h.tryLoad(t, settings, "src/shop")
+	if absent(h.path("Src")) {
+		wantError(t, err, "letter case counts")
+		return
+	}
+	must(t, err) // the file system ignores letter case
+	want(t, s.Rules.Default, "read-only")
 }
