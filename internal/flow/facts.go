@@ -32,7 +32,8 @@ type Facts struct {
 	// Origins are the destinations that a stranger supplied. Carried is the private data on board.
 	Origins, Carried []Lead
 
-	MCP MCP
+	MCP    MCP
+	Supply Supply
 }
 
 // A Call is what is known of one tool call.

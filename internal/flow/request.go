@@ -57,6 +57,8 @@ type Reply struct {
 	ContentType string
 	Header      http.Header // any further headers
 	Body        []byte
+	// Phrase, if set, follows the status on HTTP/1, for clients that print nothing else.
+	Phrase string
 }
 
 // TextReply returns message as plain text.

@@ -1,4 +1,3 @@
-// Package registry guards a package registry that an [[endpoint]] names.
 package registry
 
 import (
