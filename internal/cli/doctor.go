@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drawbar/internal/config"
 	"drawbar/internal/plain"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/selftest"
@@ -69,11 +70,12 @@ func (d *doctor) checkInstall() {
 		return
 	}
 	d.print("ok", "settings: "+cmp.Or(in.settings.File, "the defaults (there is no "+in.dirs.File()+")"))
+	d.listFloors(in.settings.Floor)
 	d.check("CA and record in "+in.dirs.State, d.readRecord(func(store *trace.Store) error { return store.Err() }))
 	d.listLogins(in)
 	d.listSSH(in)
 	for _, endpoint := range in.rules.Endpoints {
-		mode := cmp.Or(endpoint.Mode, in.rules.ServiceMode(endpoint.Service))
+		mode := in.rules.Mode(endpoint.Service, config.AnyOf(endpoint.Host))
 		d.print("ok", fmt.Sprintf("%s is guarded as %s (%s)", endpoint.Host, endpoint.Service, mode))
 	}
 	if unset := slices.DeleteFunc(in.hostless(), func(name string) bool { return in.rules.Modes[name] != "" }); len(unset) > 0 {
@@ -85,6 +87,17 @@ func (d *doctor) checkInstall() {
 	d.checkModel(in)
 	for _, caution := range in.cautions() {
 		d.print("note", caution)
+	}
+}
+
+func (d *doctor) listFloors(floor *config.Floor) {
+	if floor == nil {
+		return
+	}
+	d.print("ok", strings.Join(append([]string{"floors, from " + floor.File + ":"}, floor.Describe()...), "\n"))
+	if file, err := os.OpenFile(floor.File, os.O_WRONLY, 0); err == nil {
+		_ = file.Close() // nothing was written
+		d.print("note", "you can write "+floor.File+", so its floors do not bind you")
 	}
 }
 

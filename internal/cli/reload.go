@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +15,7 @@ import (
 
 const reloadEvery = 200 * time.Millisecond
 
-// A reloading says what else a command does when the settings file is edited.
+// A reloading says what else a command does when a settings file is edited.
 type reloading struct {
 	applied func(*install)
 	// tell shows a message to the person until ctx is done, which is at the next edit.
@@ -43,14 +45,21 @@ func (f *firewall) reloadLive(also reloading) {
 			if later := needRestart(current.settings, settings); len(later) > 0 {
 				report("Some of the edited settings apply from the next run", strings.Join(later, ", "))
 			}
+			if raised := without(settings.Raised, current.settings.Raised); len(raised) > 0 {
+				report("Some of your settings are below a floor", strings.Join(raised, "\n"))
+			}
 			current.upstream.Close()
 			current = next
-			f.recorder.Record(0, trace.Notice{Topic: "settings", Message: "reloaded " + settings.File})
-			for _, caution := range next.settingsCautions() {
+			f.recorder.Record(0, trace.Notice{Topic: "settings", Message: "reloaded " + cmp.Or(settings.File, config.SystemFile())})
+			for _, caution := range without(next.settingsCautions(), settings.Raised) {
 				f.recorder.Record(0, trace.Notice{Topic: "settings", Message: caution})
 			}
 		})
 	})
+}
+
+func without(list, known []string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(known, item) })
 }
 
 // needRestart names the changed settings that shape the sandbox, its decoys or the detectors.
