@@ -51,13 +51,10 @@ func (c Collector) open() (*client, error) {
 		return nil, err
 	}
 	forgetAmbientSettings()
-	logs := c.Endpoint
-	if !strings.HasSuffix(logs.Path, logsPath) {
-		logs = logs.JoinPath(logsPath)
-	}
+	logs := strings.TrimSuffix(strings.TrimRight(c.String(), "/"), logsPath) + logsPath
 	w := &wire{next: c.Transport, headers: headers, query: c.Endpoint.RawQuery}
 	exporter, err := otlploghttp.New(context.Background(),
-		otlploghttp.WithEndpointURL(logs.String()),
+		otlploghttp.WithEndpointURL(logs),
 		otlploghttp.WithCompression(otlploghttp.GzipCompression),
 		otlploghttp.WithRetry(otlploghttp.RetryConfig{Enabled: false}),
 		otlploghttp.WithHTTPClient(&http.Client{
