@@ -152,6 +152,7 @@ func (q *queue) flush() (last bool, err error) {
 	q.mu.Lock()
 	b, last := q.next, q.closed
 	q.next = newBatch()
+	q.next.events = make([]Event, 0, min(len(b.events), fullBatch/eventOverhead))
 	notices := q.lossNotices()
 	q.mu.Unlock()
 

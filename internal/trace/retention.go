@@ -189,12 +189,12 @@ func (p *pruning) deleteBatch(c *change, live string) error {
 	if err != nil || due.Through == 0 {
 		return err
 	}
-	note := Event{Time: p.now, Payload: due}
-	encoded, err := newRow(note)
+	note := []Event{{Time: p.now, Payload: due}}
+	rows, err := encodeRows(note)
 	if err != nil {
 		return err
 	}
-	if err := c.append([]Event{note}, []row{encoded}); err != nil {
+	if err := c.append(note, rows); err != nil {
 		return err
 	}
 	hash, _ := hex.DecodeString(due.ThroughHash)

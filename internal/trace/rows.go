@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"bytes"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/hex"
 	"encoding/json"
 	"strings"
@@ -22,11 +24,21 @@ func scanRow(rows *sql.Rows) (r row, err error) {
 	return r, err
 }
 
-func newRow(e Event) (row, error) {
-	data, err := json.Marshal(e.Payload)
-	r := row{runID: e.RunID, time: e.Time.UnixNano(), kind: string(e.Payload.Kind()), request: int64(e.Request), data: string(data)}
-	r.index(e.Payload)
-	return r, err
+func encodeRows(events []Event) ([]row, error) {
+	rows := make([]row, 0, len(events))
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	for _, e := range events {
+		data.Reset()
+		if err := encoder.Encode(e.Payload); err != nil {
+			return nil, err
+		}
+		data.Truncate(data.Len() - len("\n"))
+		rows = append(rows, row{runID: e.RunID, time: e.Time.UnixNano(), kind: string(e.Payload.Kind()), request: int64(e.Request), data: data.String()})
+		rows[len(rows)-1].index(e.Payload)
+	}
+	return rows, nil
 }
 
 // index fills in the columns that filters use.
@@ -49,13 +61,13 @@ func (r *row) event() (Event, error) {
 }
 
 // insert writes all of events or none.
-func (s *Store) insert(events []Event) (err error) {
+func (s *Store) insert(events []Event) error {
 	// Encoding comes first, so that other processes do not wait for it.
-	rows := make([]row, len(events))
-	for i, e := range events {
-		if rows[i], err = newRow(e); err != nil {
-			return err
-		}
+	rows, err := encodeRows(events)
+	if err != nil {
+		return err
+	}
+	for i := range rows {
 		s.written.Add(int64(len(rows[i].data)) + rowOverhead)
 	}
 	return s.writer.extend(func(c *change) error { return c.append(events, rows) })
@@ -73,7 +85,7 @@ const (
 var insertMany = insertOne + strings.Repeat(", "+rowValues, rowsAtOnce-1)
 
 func (w *writer) insert(rows []row) error {
-	var args []any
+	var args []driver.NamedValue
 	for len(rows) > 0 {
 		query, n := insertOne, 1
 		if len(rows) >= rowsAtOnce {
@@ -82,9 +94,11 @@ func (w *writer) insert(rows []row) error {
 		args = args[:0]
 		for i := range n {
 			r := &rows[i]
-			args = append(args, r.id, r.runID, r.time, r.kind, r.request, r.logged, r.views, r.tag, r.host, r.data, r.hash)
+			for _, value := range [...]driver.Value{r.id, r.runID, r.time, r.kind, r.request, r.logged, r.views, r.tag, r.host, r.data, r.hash} {
+				args = append(args, driver.NamedValue{Ordinal: len(args) + 1, Value: value})
+			}
 		}
-		if err := w.exec(query, args...); err != nil {
+		if err := w.execDirect(query, args); err != nil {
 			return err
 		}
 		rows = rows[n:]

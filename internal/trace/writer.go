@@ -3,6 +3,7 @@ package trace
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"sync"
 )
@@ -14,11 +15,12 @@ type writer struct {
 	mu       sync.Mutex
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	direct   map[string]driver.Stmt
 }
 
 func newWriter(db *sql.DB) (*writer, error) {
 	conn, err := db.Conn(context.Background())
-	return &writer{conn: conn, prepared: map[string]*sql.Stmt{}}, err
+	return &writer{conn: conn, prepared: map[string]*sql.Stmt{}, direct: map[string]driver.Stmt{}}, err
 }
 
 // transact holds the database's write lock while do runs, and keeps all of its changes or none.
@@ -55,6 +57,21 @@ func (w *writer) exec(query string, args ...any) error {
 	return err
 }
 
+// execDirect is exec without database/sql's copy and check of each argument, which costs a tenth of recording.
+func (w *writer) execDirect(query string, args []driver.NamedValue) error {
+	return w.conn.Raw(func(conn any) (err error) {
+		statement := w.direct[query]
+		if statement == nil {
+			if statement, err = conn.(driver.Conn).Prepare(query); err != nil {
+				return err
+			}
+			w.direct[query] = statement
+		}
+		_, err = statement.(driver.StmtExecContext).ExecContext(context.Background(), args)
+		return err
+	})
+}
+
 // scan reads the one row of a query into values.
 func (w *writer) scan(query string, args []any, values ...any) error {
 	statement, err := w.statement(query)
@@ -70,6 +87,8 @@ func (w *writer) close() (err error) {
 	for _, statement := range w.prepared {
 		err = errors.Join(err, statement.Close())
 	}
-	clear(w.prepared)
+	for _, statement := range w.direct {
+		err = errors.Join(err, statement.Close())
+	}
 	return errors.Join(err, w.conn.Close())
 }
