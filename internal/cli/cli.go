@@ -63,6 +63,7 @@ type app struct {
 	env                   []string
 	stdin, stdout, stderr *os.File
 	configFile            string                 // from --config
+	systemFile            string                 // in place of the system-wide settings, for a stage
 	narrow                func(*config.Settings) // takes from the settings what is not for this command; may be nil
 }
 
@@ -85,7 +86,8 @@ func (a *app) commands() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.serveCommand(), a.caCommand(), a.envCommand(), a.approvalsCommand(), a.grantsCommand(),
 		a.explainCommand(), a.scanCommand(), a.logCommand(), a.traceCommand(), a.doctorCommand(), a.demoCommand(),
-		a.exportCommand(), a.modelsCommand(), a.mcpCommand(), a.insideCommand(), a.gitSSHCommand(), a.gitSSHRelayCommand(),
+		a.exportCommand(), a.consoleCommand(),
+		a.modelsCommand(), a.mcpCommand(), a.insideCommand(), a.gitSSHCommand(), a.gitSSHRelayCommand(),
 	)
 	return root
 }
@@ -119,7 +121,7 @@ func (a *app) say(prefix, message string) {
 // settingsSource says which settings apply to workspace, which may be "".
 func (a *app) settingsSource(workspace string) (config.Dirs, config.Source, error) {
 	dirs, err := config.FindDirs(a.getenv)
-	source := config.Source{File: dirs.File(), Workspace: workspace, Home: a.getenv("HOME")}
+	source := config.Source{File: dirs.File(), System: a.systemFile, Workspace: workspace, Home: a.getenv("HOME")}
 	if a.configFile != "" {
 		source.File, source.Required = a.configFile, true
 	}
