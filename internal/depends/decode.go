@@ -20,8 +20,6 @@ func decodeJSON(text []byte, value any) error {
 	return err
 }
 
-func decodeTOML(text []byte, value any) error { return host.DecodeTOML(text, value) }
-
 // hasAny reports whether value is a table with one of the keys.
 func hasAny(value any, keys ...string) bool {
 	table, _ := value.(map[string]any)

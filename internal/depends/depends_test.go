@@ -80,12 +80,28 @@ func TestTheWalkKeepsTheShallowestFilesAndSaysThatItStopped(t *testing.T) {
 	}
 }
 
-func TestDeepNestingIsReported(t *testing.T) {
+func TestAFileTooDeepOrTooWideIsReported(t *testing.T) {
+	numbered := func(format string) string {
+		var b strings.Builder
+		for i := range maxKeys + 1 {
+			fmt.Fprintf(&b, format, i)
+		}
+		return b.String()
+	}
+	dir := t.TempDir()
+	write(t, dir, "uv.lock", numbered("[[package]]\nname = 'p%d'\nversion = '1'\n[package.extras]\na = []\n"))
+	if s := Open(dir).AtStart(); len(s.Pins("pypi")) != maxKeys+1 {
+		t.Errorf("a long lockfile was not read: %v", s.Problems("pypi"))
+	}
 	for name, content := range map[string]string{
 		"package.json":   strings.Repeat(`{"dependencies":`, 200_000),
 		"bun.lock":       strings.Repeat(`[`, 3<<20),
 		"pyproject.toml": "a = " + strings.Repeat(`[`, 3<<20),
 		"uv.lock":        "a = " + strings.Repeat(`{a=`, 8<<20),
+		"Cargo.toml":     numbered("k%d = 1\n"),
+		"Cargo.lock":     numbered("[[t%d]]\n"),
+		"pdm.lock":       "a = [{" + numbered("k%d = 1,") + "last = 1}]",
+		"poetry.lock":    "a = [" + strings.Repeat("1,", maxMarks) + "]",
 	} {
 		dir := t.TempDir()
 		write(t, dir, name, content)

@@ -1,6 +1,7 @@
 package depends
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"slices"
@@ -49,7 +50,7 @@ func formatOf(folder, name string) (format, bool) {
 	case "uv.lock", "poetry.lock", "pdm.lock":
 		return format{"pypi", maxLockfile, pythonLock, nil}, true
 	case "Pipfile.lock":
-		return format{"pypi", maxLockfile, pipfileLock, nil}, true
+		return format{"pypi", maxManifest, pipfileLock, nil}, true
 	case "go.mod", "go.work":
 		return format{"go", maxManifest, goMod, nil}, true
 	case "go.sum", "go.work.sum":
@@ -82,6 +83,9 @@ func newFile(path string, format format, info fs.FileInfo, content []byte) (*fil
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
 		return nil, err
+	}
+	if !bytes.Contains(text, []byte("\n")) { // pip also ends a line at a lone CR
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	f := &file{path: path, format: format, info: info}
 	if format.includes != nil {

@@ -72,6 +72,7 @@ func TestEachFormatIsReadHoweverItWasSaved(t *testing.T) {
 		"BOM and CRLF": func(b []byte) []byte {
 			return bytes.ReplaceAll(append([]byte("\ufeff"), b...), []byte("\n"), []byte("\r\n"))
 		},
+		"CR":              func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r")) },
 		"trailing spaces": func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte(" \t\n")) },
 		"UTF-16": func(b []byte) []byte {
 			b, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(b)
