@@ -4,7 +4,7 @@ networks:
   inside: # the agent's only network, which leads nowhere but to the gateway
     internal: true
     driver_opts:
-      com.docker.network.bridge.gateway_mode_ipv4: isolated # nor to the host
+      com.docker.network.bridge.gateway_mode_ipv4: isolated # nor to the host; needs Docker 28
   outside: {}
 
 volumes:

@@ -13,9 +13,9 @@ jobs:
       PROJECT: ${{ github.workspace }}/project
       COMPOSE_FILE: drawbar/examples/gateway/compose.yaml
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with: { path: project, persist-credentials: false } # or the agent finds a real token in .git
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with: { repository: "${{ vars.DRAWBAR_REPOSITORY }}", path: drawbar, persist-credentials: false }
 
       - name: Run the agent behind the gateway
