@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drawbar/internal/config"
+	"drawbar/internal/export"
 	"drawbar/internal/plain"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/selftest"
@@ -84,6 +85,7 @@ func (d *doctor) checkInstall() {
 	if company := in.companyProxyURL(); company != nil {
 		d.print("ok", "traffic goes on through the company proxy at "+company.Host)
 	}
+	d.checkExport(in)
 	d.checkModel(in)
 	for _, caution := range in.cautions() {
 		d.print("note", caution)
@@ -98,6 +100,29 @@ func (d *doctor) listFloors(floor *config.Floor) {
 	if file, err := os.OpenFile(floor.File, os.O_WRONLY, 0); err == nil {
 		_ = file.Close() // nothing was written
 		d.print("note", "you can write "+floor.File+", so its floors do not bind you")
+	}
+}
+
+// checkExport sends nothing.
+func (d *doctor) checkExport(in *install) {
+	settings := in.settings.Export
+	if settings.Endpoint == nil {
+		return
+	}
+	var status export.Status
+	_, headersErr := export.ParseHeaders(d.getenv(settings.HeadersEnv))
+	d.check("export to "+settings.Endpoint.Host, errors.Join(headersErr, d.readRecord(func(store *trace.Store) (err error) {
+		status, err = d.exportQueue(in).Status(context.Background(), store)
+		return err
+	})))
+	if settings.HeadersEnv != "" && d.getenv(settings.HeadersEnv) == "" {
+		d.print("note", settings.HeadersEnv+" is not set, so there are no headers for the collector")
+	}
+	if status.Failure != "" || status.Lost > 0 {
+		d.print("note", "some events have not reached the collector; see `drawbar export --status`")
+	}
+	if settings.Private {
+		d.print("note", "this workspace is private, so none of its events are exported")
 	}
 }
 

@@ -41,6 +41,7 @@ func (f *firewall) reloadLive(also reloading) {
 			}
 			next := current.with(settings)
 			f.gate.Apply(next.gateSettings())
+			f.recorder.apply(settings.Record)
 			also.applied(next)
 			if later := needRestart(current.settings, settings); len(later) > 0 {
 				report("Some of the edited settings apply from the next run", strings.Join(later, ", "))
@@ -62,7 +63,7 @@ func without(list, known []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(known, item) })
 }
 
-// needRestart names the changed settings that shape the sandbox, its decoys or the detectors.
+// needRestart names the changed settings that shape the sandbox, its decoys, the detectors or export.
 func needRestart(old, edited *config.Settings) (names []string) {
 	if !reflect.DeepEqual(old.Sandbox, edited.Sandbox) {
 		names = append(names, "[sandbox]")
@@ -70,7 +71,7 @@ func needRestart(old, edited *config.Settings) (names []string) {
 	if !reflect.DeepEqual(old.Credentials, edited.Credentials) {
 		names = append(names, "[[credential]]")
 	}
-	if !reflect.DeepEqual(old.CredentialsOnly, edited.CredentialsOnly) || !reflect.DeepEqual(old.CredentialsExcept, edited.CredentialsExcept) {
+	if !reflect.DeepEqual(old.CredentialFilters(), edited.CredentialFilters()) {
 		names = append(names, "[credentials]")
 	}
 	if !reflect.DeepEqual(old.Detect, edited.Detect) {
@@ -78,6 +79,12 @@ func needRestart(old, edited *config.Settings) (names []string) {
 	}
 	if fmt.Sprint(old.Redact.Patterns) != fmt.Sprint(edited.Redact.Patterns) {
 		names = append(names, "redact.patterns")
+	}
+	if fmt.Sprint(old.Export.Endpoint) != fmt.Sprint(edited.Export.Endpoint) || old.Export.HeadersEnv != edited.Export.HeadersEnv {
+		names = append(names, "where events are exported")
+	}
+	if old.Export.Private && !edited.Export.Private {
+		names = append(names, "the end of private mode")
 	}
 	return names
 }

@@ -43,8 +43,6 @@ type Settings struct {
 	Export                             Export
 	Floor                              *Floor   // nil if there is no system-wide file
 	Raised                             []string // for the person: each setting of theirs that a floor has overruled
-	// Unenforced is always empty.
-	Unenforced []string
 }
 
 // A Route sends connections for one host to another address. It allows nothing.
@@ -73,6 +71,15 @@ func (s *Settings) CredentialAllowed(name string) bool {
 	names := func(pattern string) bool { return tool.Wildcard(strings.ToLower(pattern), strings.ToLower(name)) }
 	return (s.CredentialsOnly == nil || slices.ContainsFunc(s.CredentialsOnly, names)) &&
 		!slices.ContainsFunc(s.CredentialsExcept, names)
+}
+
+// CredentialFilters returns the lists that [Settings.CredentialAllowed] goes by, to compare them.
+func (s *Settings) CredentialFilters() [4][]string {
+	filters := [4][]string{s.CredentialsOnly, s.CredentialsExcept}
+	if s.Floor != nil {
+		filters[2], filters[3] = s.Floor.settings.CredentialsOnly, s.Floor.settings.CredentialsExcept
+	}
+	return filters
 }
 
 // Flow is the part of [flow] that is not among the rules.
