@@ -1,0 +1,91 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"drawbar/internal/fakenet"
+)
+
+// BenchmarkInstall installs 200 packages over TLS into empty caches, in turn with and without
+// Drawbar, whose start and end are counted. Each package has a young version to hide. The
+// registry answers at once, which is the worst case, or after a delay like a nearby one's.
+func BenchmarkInstall(b *testing.B) {
+	var releases, chosen []release
+	var names []string
+	for i := range 200 {
+		name := fmt.Sprintf("part%03d", i)
+		releases, chosen, names = append(releases, old(name), young(name)), append(chosen, old(name)), append(names, name)
+	}
+	for _, m := range managers {
+		for _, delay := range []time.Duration{0, 20 * time.Millisecond} {
+			b.Run(fmt.Sprintf("%s/%v/resolving", m.name, delay), func(b *testing.B) {
+				compareInstalls(b, releases, delay, m.adding(names...), func(*shelf) map[string]string { return nil })
+			})
+			b.Run(fmt.Sprintf("%s/%v/locked", m.name, delay), func(b *testing.B) {
+				compareInstalls(b, releases, delay, m.install, func(s *shelf) map[string]string { return m.lock(s, chosen) })
+			})
+		}
+	}
+}
+
+func compareInstalls(b *testing.B, releases []release, delay time.Duration, script string, project func(*shelf) map[string]string) {
+	var s *shelf
+	internet := fakenet.New(b, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(delay)
+		s.ServeMux.ServeHTTP(w, r)
+	}))
+	s = newShelf("https://"+internet.TLSAddr, "https://"+internet.TLSAddr, releases...)
+	files := s.toolSettings()
+	files["root.pem"] = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: internet.Root.Raw}))
+	files[".config/drawbar/config.toml"] = "[network]\nextra_ca = [\"~/root.pem\"]\n[consent]\ntimeout = \"1s\"\n"
+	files["shop/README.md"] = ""
+	for name, content := range project(s) {
+		files["shop/"+name] = content
+	}
+	const trust = "export NODE_EXTRA_CA_CERTS=~/root.pem PIP_CERT=~/root.pem SSL_CERT_FILE=~/root.pem CARGO_HTTP_CAINFO=~/root.pem; "
+	var without, with, ratios []float64
+	for b.Loop() {
+		bare, guarded := timeInstall(b, files, "sh", "-ec", trust+script), timeInstall(b, files, "drawbar", "run", "--", "sh", "-ec", script)
+		without, with, ratios = append(without, bare), append(with, guarded), append(ratios, guarded/bare)
+	}
+	for unit, values := range map[string][]float64{"s-without": without, "s-with": with, "ratio": ratios} {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], unit)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// timeInstall runs a command in a new HOME that holds files, and returns the seconds.
+func timeInstall(b *testing.B, files map[string]string, args ...string) float64 {
+	home, err := os.MkdirTemp("", "home")
+	for name, content := range files {
+		if name = filepath.Join(home, name); err == nil {
+			_ = os.MkdirAll(filepath.Dir(name), 0o700)
+			err = os.WriteFile(name, []byte(content), 0o600)
+		}
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer os.RemoveAll(home)
+	command := exec.CommandContext(b.Context(), args[0], args[1:]...)
+	command.Dir, command.Env = filepath.Join(home, "shop"), []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOFLAGS=-modcacherw"}
+	began := time.Now()
+	output, err := command.CombinedOutput()
+	took := time.Since(began)
+	if installed := strings.Count(string(output), "this is part"); err != nil || installed != 200 {
+		b.Fatalf("%s installed %d packages, %v:\n%s", args[0], installed, err, output)
+	}
+	return took.Seconds()
+}
