@@ -58,13 +58,10 @@ func (l *loader) respell(v *value, folder string) (string, error) {
 	if actual == folder || !strings.EqualFold(actual, folder) || len(actual) < len(project) && !os.IsPathSeparator(project[len(actual)]) {
 		return folder, nil
 	}
-	found, err := os.Stat(actual)
-	if err != nil {
-		return folder, nil
-	}
-	named, err := os.Stat(folder)
+	found, _ := os.Stat(actual) // nil if it is not there
+	named, _ := os.Stat(folder)
 	switch {
-	case err != nil:
+	case found != nil && named == nil:
 		return "", v.problem("there is no such folder").withHint("letter case counts: did you mean %s?", quote(actual))
 	case os.SameFile(named, found): // as on a Mac
 		return actual, nil

@@ -29,6 +29,11 @@ func (f *Floor) raise(name string, profile Profile) Profile {
 	return profile
 }
 
+// Doubts reports whether a user's "allow" is not enough for a call that the Rule of Two cannot be checked for.
+func (f *Floor) Doubts(name string) bool {
+	return f != nil && f.KeepShipped && f.Of(name).Mode != Allow
+}
+
 func (f *Floor) labelsOf(file string) flow.Labels {
 	if f == nil {
 		return 0
