@@ -35,6 +35,8 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan, at site) (sandbox.
 	if err := os.MkdirAll(f.dirs.Config, 0o700); err != nil && f.host.InProject(f.dirs.Config) {
 		return sandbox.Spec{}, nil, fmt.Errorf("make the settings folder: %w", err)
 	}
+	toolchains := make(chan []string, 1)
+	go func() { toolchains <- guest.Toolchains(f.host, j.args[0]) }() // while git is asked for the user's settings
 	supply := f.supplyFor(at.proxyURL)
 	seed, err := guest.SeedHome(f.host, private, supply)
 	if err != nil {
@@ -50,7 +52,7 @@ func (a *app) furnish(f *firewall, j job, plan *protect.Plan, at site) (sandbox.
 
 	spec := sandbox.Spec{
 		Workspace: workspace, Dir: j.dir, Home: home, PrivateHome: private,
-		ReadOnly:  slices.Concat(guest.Toolchains(f.host, j.args[0]), seed.ReadOnly, plan.ReadOnly, extra.ReadOnly, j.readOnly),
+		ReadOnly:  slices.Concat(<-toolchains, seed.ReadOnly, plan.ReadOnly, extra.ReadOnly, j.readOnly),
 		Writable:  slices.Concat(plan.Writable, extra.Writable),
 		Protected: slices.Clone(plan.Protected),
 		Pinned:    plan.Pinned,

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -61,6 +62,8 @@ func (a *app) run(j job) (int, error) {
 		return exitNotStarted, err
 	}
 	defer walls.close()
+	survey := sync.OnceValues(func() (*protect.Plan, error) { return protect.Survey(j.workspace) })
+	go func() { _, _ = survey() }() // while the credentials are found
 	in, err := a.openInstall(j.workspace)
 	if err == nil {
 		in.dir, err = j.dir, in.followPlan(j.plan)
@@ -68,7 +71,7 @@ func (a *app) run(j job) (int, error) {
 	if err != nil {
 		return exitNotStarted, err
 	}
-	plan, err := protect.Survey(j.workspace)
+	plan, err := survey()
 	if err != nil {
 		return exitNotStarted, err
 	}

@@ -32,7 +32,7 @@ func (a *app) newStage(settings string, project map[string]string) (*stage, erro
 	s.project, s.state = filepath.Join(s.home, "project"), filepath.Join(s.home, "drawbar")
 	s.app = &app{
 		env:   []string{"HOME=" + s.home, "DRAWBAR_HOME=" + s.state, "PATH=/usr/bin:/bin"},
-		stdin: a.stdin, stdout: a.stdout, stderr: a.stderr,
+		stdin: a.stdin, stdout: a.stdout, stderr: a.stderr, systemFile: os.DevNull,
 	}
 	err = s.write(filepath.Join(s.state, "config.toml"), settings)
 	for path, content := range project {

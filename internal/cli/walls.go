@@ -40,31 +40,30 @@ type box interface {
 // openWalls is a variable so that tests on Linux can choose Seatbelt.
 var openWalls = func() (walls, error) {
 	if runtime.GOOS == "linux" {
-		return &namespaces{}, nil
+		return &namespaces{foundation: sandbox.Prepare()}, nil
 	}
 	return openSeatbelt(seatbelt.Launcher)
 }
 
 // namespaces are the walls on Linux.
 type namespaces struct {
-	box *sandbox.Sandbox
+	foundation *sandbox.Foundation
 	*network
 }
 
 func (*namespaces) site() site { return site{path: func(name string) string { return name }} }
 
-func (n *namespaces) build(f *firewall, j job, spec sandbox.Spec) (_ box, err error) {
-	if n.box, err = sandbox.New(spec); err == nil {
-		n.network, err = connect(f, n.box, j)
+func (n *namespaces) build(f *firewall, j job, spec sandbox.Spec) (box, error) {
+	built, err := n.foundation.Build(spec)
+	if err == nil {
+		n.network, err = connect(f, built, j)
 	}
-	return n.box, err
+	return built, err
 }
 
 func (n *namespaces) close() {
 	if n.network != nil {
 		n.network.close()
 	}
-	if n.box != nil {
-		_ = n.box.Close()
-	}
+	n.foundation.Close()
 }

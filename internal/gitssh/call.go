@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
@@ -27,10 +28,10 @@ const (
 
 var (
 	// Names reach the shell through %r and %n in the user's own config, unquoted.
-	userName = regexp.MustCompile(`^\w[\w.+@-]{0,127}$`)
-	hostName = regexp.MustCompile(`^[\w:][\w.:-]{0,252}$`)
+	userName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.+@-]{0,127}$`) })
+	hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w:][\w.:-]{0,252}$`) })
 	// Quoting alone would do for a POSIX shell, but forges and Windows split a command in their own ways.
-	pathText = regexp.MustCompile(`^[\pL\pM\pN_./~][\pL\pM\pN_./~ +@:=,%-]*$`)
+	pathText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pM\pN_./~][\pL\pM\pN_./~ +@:=,%-]*$`) })
 )
 
 // A Server is an SSH server as a remote names it, before the user's config has had its say.
@@ -72,11 +73,11 @@ func parseCall(query url.Values) (c call, err error) {
 
 func parseDestination(destination, port string) (user string, server Server, err error) {
 	if at := strings.LastIndexByte(destination, '@'); at >= 0 {
-		if user, destination = destination[:at], destination[at+1:]; !userName.MatchString(user) {
+		if user, destination = destination[:at], destination[at+1:]; !userName().MatchString(user) {
 			return "", Server{}, fmt.Errorf("%s is not a user name", shown(user))
 		}
 	}
-	if server.Host = strings.Trim(destination, "[]"); !hostName.MatchString(server.Host) {
+	if server.Host = strings.Trim(destination, "[]"); !hostName().MatchString(server.Host) {
 		return "", Server{}, fmt.Errorf("%s is not a host name", shown(destination))
 	}
 	if port != "" {
@@ -96,7 +97,7 @@ func checkPath(path string) error {
 		return fmt.Errorf("the repository's path is longer than %d bytes", maxPath)
 	case strings.Trim(path, "/") == "":
 		return errors.New("the remote names no repository")
-	case !pathText.MatchString(path) || strings.Contains(path, " -"):
+	case !pathText().MatchString(path) || strings.Contains(path, " -"):
 		return fmt.Errorf("the repository's path %s may hold only letters, digits, spaces and -_./~+@:=,%% and no word may start with -", shown(path))
 	case slices.Contains(segments, ".") || slices.Contains(segments, ".."):
 		// A grant covers the path as it is written.

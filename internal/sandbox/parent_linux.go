@@ -25,7 +25,7 @@ type Sandbox struct {
 	stopped    chan struct{}
 	started    atomic.Bool
 	copying    errgroup.Group
-	held       heldPaths
+	held       atomic.Pointer[heldPaths]
 
 	done   chan struct{} // closed when no process is left inside
 	status int
@@ -37,32 +37,10 @@ type answer struct {
 	fds []int
 }
 
-// New builds the walls. Nothing runs inside until [Sandbox.Start].
-func New(spec Spec) (*Sandbox, error) {
+func spawn() (*Sandbox, error) {
 	if !initCalled {
-		return nil, errors.New("build the sandbox: the program did not call sandbox.Init")
+		return nil, errors.New("the program did not call sandbox.Init")
 	}
-	plan, err := planLayout(spec)
-	if err != nil {
-		return nil, err
-	}
-	held, err := hold(plan.Held)
-	if err != nil {
-		return nil, err
-	}
-	s, err := spawn(held)
-	if err != nil {
-		_ = held.release()
-		return nil, withHint(fmt.Errorf("create the sandbox's namespaces: %w", err), os.DirFS("/"))
-	}
-	if _, err := s.call(request{Build: plan}); err != nil {
-		_ = s.Close()
-		return nil, withHint(fmt.Errorf("build the sandbox: %w", err), os.DirFS("/"))
-	}
-	return s, nil
-}
-
-func spawn(held heldPaths) (*Sandbox, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -75,7 +53,6 @@ func spawn(held heldPaths) (*Sandbox, error) {
 	}
 	s := &Sandbox{
 		control: control,
-		held:    held,
 		answers: make(chan answer, 1),
 		stopped: make(chan struct{}, 1),
 		done:    make(chan struct{}),
@@ -83,7 +60,7 @@ func spawn(held heldPaths) (*Sandbox, error) {
 	s.init = &exec.Cmd{
 		Path:       "/proc/self/exe",
 		Args:       []string{initName},
-		Env:        []string{},
+		Env:        []string{"GOGC=off", "GOMEMLIMIT=32MiB"}, // its work is done before it needs a collection
 		Dir:        "/",
 		Stderr:     &s.initOutput,
 		ExtraFiles: []*os.File{theirs},
@@ -135,7 +112,9 @@ func (s *Sandbox) follow() {
 			s.err = fmt.Errorf("the sandbox's first process failed: %q: %w", cause, err)
 		}
 	}
-	s.err = errors.Join(s.err, s.held.release())
+	if held := s.held.Load(); held != nil {
+		s.err = errors.Join(s.err, held.release())
+	}
 	close(s.done)
 }
 

@@ -38,9 +38,10 @@ type planner struct {
 	hidden          []string
 	untrusted       []string          // where an earlier run may have left links
 	aliases         map[string]string // the name that a path was given by, to the path
+	secrets         func() []string   // of the system
 }
 
-func planLayout(spec Spec) (*layout, error) {
+func planLayout(spec Spec, secrets func() []string) (*layout, error) {
 	if err := spec.checkPaths(); err != nil {
 		return nil, err
 	}
@@ -49,6 +50,7 @@ func planLayout(spec Spec) (*layout, error) {
 		home:      realPath(spec.Home),
 		workspace: realPath(spec.Workspace),
 		aliases:   map[string]string{},
+		secrets:   secrets,
 	}
 	for _, path := range append([]string{spec.PrivateHome}, spec.Hidden...) {
 		p.hidden = append(p.hidden, realPath(path))
@@ -166,8 +168,6 @@ func (p *planner) addFiles(spec Spec) error {
 }
 
 func (p *planner) addGuards(spec Spec) error {
-	secrets := make(chan []string, 1)
-	go func() { secrets <- systemSecrets() }() // while the workspace is searched
 	protected := slices.Clone(spec.Protected)
 	for _, path := range spec.Hidden {
 		_, links := resolve(path, hostLink) // these could be turned to the agent's own files
@@ -194,7 +194,7 @@ func (p *planner) addGuards(spec Spec) error {
 	for _, path := range sockets {
 		p.hide(path)
 	}
-	for _, path := range <-secrets {
+	for _, path := range p.secrets() {
 		if p.Layers.kindAt(path) == readOnlyLayer {
 			p.hide(path)
 		}

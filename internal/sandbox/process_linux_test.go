@@ -187,3 +187,11 @@ func BenchmarkBuildAndRun(b *testing.B) {
 		check(Check())
 	}
 }
+
+func TestTheAppArmorHintIsThePackagesProfile(t *testing.T) {
+	_, rules, _ := strings.Cut(string(must(os.ReadFile("../../packaging/apparmor/drawbar"))), "\n\n")
+	want := "printf '%s\\n' '" + strings.ReplaceAll(strings.TrimSpace(rules), "\n", "' '") + "' |"
+	if hint := appArmorHint(); !strings.Contains(hint, want) {
+		t.Errorf("no %q in %q", want, hint)
+	}
+}

@@ -49,6 +49,8 @@ func buildRoot(plan *layout) error {
 			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, l.Data, 0o600))
 		case l.Kind == fileLayer:
 			err = plan.Layers.mountFile(l.Data, path)
+		case l.Kind == linkLayer && plan.Layers[filepath.Dir(path)].Kind == frameLayer && trees[filepath.Dir(path)] != 0:
+			err = unix.Symlinkat(l.Source, trees[filepath.Dir(path)], filepath.Base(path)) // /etc has hundreds
 		case l.Kind == linkLayer:
 			err = plan.Layers.makeLink(l.Source, path)
 		}
@@ -159,11 +161,14 @@ func (l layers) makeLink(target, path string) error {
 
 // mountPoint opens path one name at a time, making what is missing.
 func (l layers) mountPoint(path string, wantDir bool) (int, error) {
-	if fd, err := locate(unix.AT_FDCWD, path); err == nil { // as for each of the hundreds of links in /etc
-		if kind, _ := typeOf(fd); wantDir && kind == unix.S_IFDIR {
-			return fd, nil
+	if path == "/" {
+		return locate(unix.AT_FDCWD, path)
+	}
+	if dir, err := locate(unix.AT_FDCWD, filepath.Dir(path)); err == nil { // as for each entry of /etc
+		defer unix.Close(dir)
+		if kind, _ := typeOf(dir); kind == unix.S_IFDIR {
+			return openEntry(dir, filepath.Base(path), wantDir, !l.kindAt(filepath.Dir(path)).showsHost())
 		}
-		_ = unix.Close(fd)
 	}
 	fd, err := locate(unix.AT_FDCWD, "/")
 	at := "/"

@@ -20,6 +20,18 @@ func initNamespaces() {}
 // New refuses.
 func New(Spec) (*Sandbox, error) { return nil, errUnsupported }
 
+// Foundation has nothing to prepare.
+type Foundation struct{}
+
+// Prepare does nothing.
+func Prepare() *Foundation { return nil }
+
+// Build refuses.
+func (*Foundation) Build(Spec) (*Sandbox, error) { return nil, errUnsupported }
+
+// Close does nothing.
+func (*Foundation) Close() {}
+
 // Listen refuses.
 func (*Sandbox) Listen(string) (net.Listener, error) { return nil, errUnsupported }
 
