@@ -20,26 +20,26 @@ const (
 func (s *shopper) serveOSV(m manager) {
 	ids := map[string]string{m.prefix + "wicked": "MAL-2026-1", m.prefix + "flawed": "GHSA-grave", m.prefix + "dented": "GHSA-mild"}
 	for id, vector := range map[string]string{"MAL-2026-1": "", "GHSA-grave": "AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H", "GHSA-mild": "AC:H/PR:N/UI:N/S:U/C:L/I:N/A:N"} {
-		record := jsonMap{"id": id, "modified": "2026-01-01T00:00:00Z", "summary": "A made-up report"}
+		record := object{"id": id, "modified": "2026-01-01T00:00:00Z", "summary": "A made-up report"}
 		if vector != "" {
-			record["severity"] = []jsonMap{{"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/" + vector}}
+			record["severity"] = []object{{"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/" + vector}}
 		}
 		s.Handle("GET /v1/vulns/"+id, answersJSON(asJSON(record)))
 	}
 	s.HandleFunc("POST /v1/querybatch", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		var results []jsonMap
+		var results []object
 		for _, query := range gjson.GetBytes(body, "queries").Array() {
 			switch id := ids[query.Get("package.name").Str]; {
 			case id == "" || query.Get("package.ecosystem").Str != m.inOSV || query.Get("version").Str != "1.0.0":
-				results = append(results, jsonMap{})
+				results = append(results, object{})
 			case query.Get("page_token").Str == "":
-				results = append(results, jsonMap{"next_page_token": "second"})
+				results = append(results, object{"next_page_token": "second"})
 			default:
-				results = append(results, jsonMap{"vulns": []jsonMap{{"id": id, "modified": "2026-01-01T00:00:00Z"}}})
+				results = append(results, object{"vulns": []object{{"id": id, "modified": "2026-01-01T00:00:00Z"}}})
 			}
 		}
-		answersJSON(asJSON(jsonMap{"results": results}))(w, r)
+		answersJSON(asJSON(object{"results": results}))(w, r)
 	})
 }
 

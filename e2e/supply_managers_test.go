@@ -82,15 +82,15 @@ func (s *shelf) toolSettings() map[string]string {
 }
 
 func npmProject(s *shelf, releases []release) map[string]string {
-	ranges := jsonMap{}
-	packages := jsonMap{"": jsonMap{"dependencies": ranges}}
+	ranges := object{}
+	packages := object{"": object{"dependencies": ranges}}
 	for _, r := range releases {
 		ranges[r.name] = "^1.0.0"
-		packages["node_modules/"+r.name] = jsonMap{"version": r.version, "resolved": s.npmURL(r), "integrity": s.npmIntegrity(r)}
+		packages["node_modules/"+r.name] = object{"version": r.version, "resolved": s.npmURL(r), "integrity": s.npmIntegrity(r)}
 	}
 	return map[string]string{
-		"package.json":      asJSON(jsonMap{"dependencies": ranges}),
-		"package-lock.json": asJSON(jsonMap{"name": "shop", "lockfileVersion": 3, "requires": true, "packages": packages}),
+		"package.json":      asJSON(object{"dependencies": ranges}),
+		"package-lock.json": asJSON(object{"name": "shop", "lockfileVersion": 3, "requires": true, "packages": packages}),
 	}
 }
 

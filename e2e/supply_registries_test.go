@@ -33,23 +33,23 @@ func (s *shelf) npmIntegrity(r release) string {
 func (s *shelf) serveNPM() {
 	for _, r := range s.all() {
 		s.archive(s.npmURL(r), r, tarball, map[string]string{
-			"package/package.json": asJSON(jsonMap{"name": r.name, "version": r.version}), "package/label.txt": r.label(),
+			"package/package.json": asJSON(object{"name": r.name, "version": r.version}), "package/label.txt": r.label(),
 		})
 	}
 	s.listing("/npm/{name}", func(request *http.Request, releases []release) (string, string) {
 		const abbreviated, stamp = "application/vnd.npm.install-v1+json", "2006-01-02T15:04:05.000Z"
 		last := releases[len(releases)-1]
-		versions, times := jsonMap{}, jsonMap{"created": releases[0].published.Format(stamp), "modified": last.published.Format(stamp)}
+		versions, times := object{}, object{"created": releases[0].published.Format(stamp), "modified": last.published.Format(stamp)}
 		for _, r := range releases {
 			times[r.version] = r.published.Format(stamp)
-			versions[r.version] = jsonMap{"name": r.name, "version": r.version, "dist": jsonMap{"tarball": s.npmURL(r), "integrity": s.npmIntegrity(r)}}
+			versions[r.version] = object{"name": r.name, "version": r.version, "dist": object{"tarball": s.npmURL(r), "integrity": s.npmIntegrity(r)}}
 		}
-		packument := jsonMap{"name": last.name, "dist-tags": jsonMap{"latest": last.version}, "versions": versions}
+		packument := object{"name": last.name, "dist-tags": object{"latest": last.version}, "versions": versions}
 		if strings.Contains(request.Header.Get("Accept"), abbreviated) {
 			packument["modified"] = times["modified"]
 			return abbreviated, asJSON(packument)
 		}
-		maps.Copy(packument, jsonMap{"_id": last.name, "_rev": "2-abc", "time": times})
+		maps.Copy(packument, object{"_id": last.name, "_rev": "2-abc", "time": times})
 		return "application/json", asJSON(packument)
 	})
 	s.Handle("POST /npm/-/npm/v1/security/advisories/bulk", answersJSON("{}"))
@@ -78,17 +78,17 @@ func (s *shelf) servePyPI() {
 	}
 	s.listing("/py/simple/{name}/{$}", func(request *http.Request, releases []release) (string, string) {
 		const jsonForm = "application/vnd.pypi.simple.v1+json"
-		files, versions, page := []jsonMap{}, []string{}, "<!DOCTYPE html>\n<html><body>\n"
+		files, versions, page := []object{}, []string{}, "<!DOCTYPE html>\n<html><body>\n"
 		for _, r := range releases {
 			wheel := s.archives[s.wheelURL(r)]
-			versions, files = append(versions, r.version), append(files, jsonMap{
-				"filename": wheelName(r), "url": s.wheelURL(r), "hashes": jsonMap{"sha256": sha256Hex(wheel)}, "size": len(wheel), "yanked": false,
-				"core-metadata": jsonMap{"sha256": sha256Hex(metadata(r))}, "requires-python": nil, "upload-time": r.published.Format("2006-01-02T15:04:05.000000Z"),
+			versions, files = append(versions, r.version), append(files, object{
+				"filename": wheelName(r), "url": s.wheelURL(r), "hashes": object{"sha256": sha256Hex(wheel)}, "size": len(wheel), "yanked": false,
+				"core-metadata": object{"sha256": sha256Hex(metadata(r))}, "requires-python": nil, "upload-time": r.published.Format("2006-01-02T15:04:05.000000Z"),
 			})
 			page += fmt.Sprintf("<a href=\"%s#sha256=%s\">%s</a><br />\n", s.wheelURL(r), sha256Hex(wheel), wheelName(r))
 		}
 		if strings.Contains(request.Header.Get("Accept"), jsonForm) {
-			return jsonForm, asJSON(jsonMap{"meta": jsonMap{"api-version": "1.1"}, "name": releases[0].name, "files": files, "versions": versions})
+			return jsonForm, asJSON(object{"meta": object{"api-version": "1.1"}, "name": releases[0].name, "files": files, "versions": versions})
 		}
 		return "text/html", page + "</body></html>\n"
 	})
@@ -122,7 +122,7 @@ func moduleSums(r release) string {
 // serveGo follows the GOPROXY protocol, and relays a checksum database as the public proxy does.
 func (s *shelf) serveGo() {
 	info := func(r release) string {
-		return asJSON(jsonMap{"Version": "v" + r.version, "Time": r.published.Format(time.RFC3339)})
+		return asJSON(object{"Version": "v" + r.version, "Time": r.published.Format(time.RFC3339)})
 	}
 	sums := map[string]string{}
 	for _, r := range s.all() {
@@ -161,12 +161,12 @@ func (s *shelf) serveCargo() {
 		folder := r.name + "-" + r.version + "/"
 		s.archive(s.crateURL(r), r, tarball, map[string]string{folder + "Cargo.toml": crateManifest(r), folder + "src/lib.rs": "", folder + "label.txt": r.label()})
 	}
-	s.Handle("GET /cargo/index/config.json", answersJSON(asJSON(jsonMap{"dl": s.downloads + "/crates", "api": s.origin + "/cargo"})))
+	s.Handle("GET /cargo/index/config.json", answersJSON(asJSON(object{"dl": s.downloads + "/crates", "api": s.origin + "/cargo"})))
 	s.listing("/cargo/index/{first}/{second}/{name}", func(_ *http.Request, releases []release) (_, lines string) {
 		for _, r := range releases {
-			lines += asJSON(jsonMap{
+			lines += asJSON(object{
 				"name": r.name, "vers": r.version, "deps": []string{}, "cksum": sha256Hex(s.archives[s.crateURL(r)]),
-				"features": jsonMap{}, "yanked": false, "pubtime": r.published.Format(time.RFC3339),
+				"features": object{}, "yanked": false, "pubtime": r.published.Format(time.RFC3339),
 			}) + "\n"
 		}
 		return "text/plain", lines

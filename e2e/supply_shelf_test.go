@@ -150,8 +150,6 @@ func gzipped(text string) string {
 
 func sha256Hex(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
-type jsonMap = map[string]any
-
 func asJSON(value any) string {
 	encoded, _ := json.Marshal(value)
 	return string(encoded)
