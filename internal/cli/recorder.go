@@ -49,18 +49,13 @@ func (r *recorder) event(request uint64, payload trace.Payload) trace.Event {
 	return trace.Event{RunID: r.runID, Time: time.Now(), Request: request, Payload: trace.Redacted(payload, r.hide)}
 }
 
-var jsonUnescaper = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`)
-
 // hide returns text without the run's credentials, and without whatever else has the form of a secret.
 func (r *recorder) hide(text string) string {
 	text = r.mask(text)
-	if r.redactor == nil {
-		return text
-	}
 	// An escape runs into the word after it, and the rules would not know the two together.
-	found := strings.Contains(text, `\`) && r.learn(jsonUnescaper.Replace(text))
+	found := false
 	if unescaped, err := url.PathUnescape(text); err == nil && unescaped != text {
-		found = r.learn(unescaped) || found
+		found = r.learn(unescaped)
 	}
 	if r.learn(text) || found {
 		return r.redactor.Hide(text)
@@ -87,13 +82,13 @@ func (r *recorder) RecordNow(request uint64, payload trace.Payload) error {
 	return nil
 }
 
-// start records the command, and keeps the record within its limits until [recorder.close].
+// start records the command, and keeps the record within its limits until [recorder.end].
 func (r *recorder) start(started trace.RunStarted) {
-	if r.redactor == nil {
-		r.Record(0, started)
-		return
+	for i := 1; i < len(started.Command); i++ {
+		if flag := started.Command[i-1]; strings.HasPrefix(flag, "-") {
+			r.learn(r.mask(flag + "=" + started.Command[i])) // its name may tell that its value is a secret
+		}
 	}
-	r.learn(r.mask(strings.Join(started.Command, " "))) // a flag says that the next word is a secret
 	r.Record(0, started)
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -119,12 +114,6 @@ func (r *recorder) retention() trace.Retention {
 func (r *recorder) end(status int) {
 	r.stopRetention()
 	r.Record(0, trace.RunEnded{Status: status})
-}
-
-// close records the end of the run. Its error means that the record is not whole.
-func (r *recorder) close(status int) error {
-	r.end(status)
-	return r.store.Close()
 }
 
 // rejected records what the proxy turned away before it was a request. A client that
