@@ -25,7 +25,7 @@ var layers = [][]string{
 }
 
 var (
-	forTestsOnly = []string{"flowtest", "fakenet", "service/servicetest", "service/git/packtest"}
+	forTestsOnly = []string{"flowtest", "fakenet", "service/servicetest", "service/git/packtest", "seatbelt/standin"}
 	outsideWorld = []string{"os", "os/exec", "syscall", "log", "crypto/tls", "database/sql"}
 	clockAndDial = []string{"time.Now", "time.Since", "time.Until", "time.Sleep", "net.Dial", "net.Listen", "net.LookupHost", "http.Get", "http.Client"}
 )
