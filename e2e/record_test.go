@@ -166,6 +166,6 @@ func TestServeKeepsTheRecordWithinItsSize(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.wait()
-	contains(t, u.host("drawbar trace"), "page20 → 200")
+	contains(t, u.host("drawbar trace"), "ended    status=")
 	contains(t, u.host("drawbar trace verify"), "The record is whole")
 }

@@ -3,6 +3,8 @@ package trace
 import (
 	"context"
 	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 const (
@@ -14,15 +16,21 @@ const (
 // adoptOld chains the events that version 1 wrote: before the upgrade, or since, in a process
 // that is still running. Each batch is a commit, so any process can go on where another was killed.
 func (s *Store) adoptOld(ctx context.Context) error {
-	for ctx.Err() == nil {
+	var busy error
+	for examined := int64(-1); ctx.Err() == nil; {
 		s.writer.mu.Lock()
 		c, err := readChain(func(values ...any) error { return s.writer.scan(selectChain, nil, values...) })
 		s.writer.mu.Unlock()
 		if err != nil || c.examined >= c.lastID {
 			return err
 		}
-		if err := s.writer.extend((*change).adoptBatch); err != nil {
-			return err
+		// A process that holds the lock to do the same work is worth waiting for.
+		if busy != nil && c.examined == examined {
+			return busy
+		}
+		examined, busy = c.examined, s.writer.extend((*change).adoptBatch)
+		if busy != nil && resultCode(busy) != sqlite3.SQLITE_BUSY {
+			return busy
 		}
 		if c.lastID-c.examined > adoptedAtOnce {
 			time.Sleep(breather)
