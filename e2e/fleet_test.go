@@ -111,14 +111,17 @@ func TestFleetGetsEveryEventAcrossAnOutageAndAKill(t *testing.T) {
 	contains(t, page, "\ndrawbar_export_failing 1\n", "\n"+`drawbar_requests_total{result="2xx",service="other"} 40`+"\n", "\nprocess_resident_memory_bytes ")
 	lacks(t, page, "\ndrawbar_export_backlog_events 0\n", ".example")
 	server.end(syscall.SIGKILL)
-	u.inside("curl -s https://docs.example/while-down").expect(0, "some events are not exported yet", "connection refused")
+	u.inside("curl -s https://docs.example/while-down").expect(0, "some events are not exported yet")
 	recorded := u.host("drawbar trace --json " + served + "; drawbar trace --json")
 	u.start("drawbar", "export").expect(1, "failing:")
 
 	c.up()
-	lacks(t, u.inside("curl -s https://docs.example/after").expect(0), "export")
+	next := u.inside("curl -s https://docs.example/after; until [ -e go-on ]; do sleep 0.1; done")
+	next.until("it sent the backlog", func() bool { return strings.Contains(c.printed(), "/while-down") })
+	u.write("go-on", "")
+	next.expect(0)
 	recorded += u.host("drawbar trace --json")
-	contains(t, u.host("drawbar export --status"), "waiting:   0 events")
+	contains(t, u.host("drawbar export"), "waiting:   0 events")
 
 	got := map[string]string{}
 	for _, record := range c.records() {

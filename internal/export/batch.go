@@ -3,7 +3,6 @@ package export
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -57,17 +56,13 @@ func (e *Exporter) gather(ctx context.Context) (*batch, error) {
 		b.skip(&loss{reason: lossRetention, first: after + 1, last: first - 1, count: first - 1 - after})
 		return b, nil
 	}
+	if err := e.findRemoved(ctx, b, first); err != nil || b.more {
+		return b, err
+	}
 	if err := e.gatherUnsettled(ctx, b, first); err != nil || b.more {
 		return b, err
 	}
-	if err := e.gatherNew(ctx, b, after, last); err != nil || b.more {
-		return b, err
-	}
-	if b.events > 0 { // a last, empty batch sees to the runs that are over
-		b.more = slices.Contains(slices.Collect(maps.Values(b.over)), true)
-		return b, nil
-	}
-	return b, e.findRemoved(ctx, b, first)
+	return b, e.gatherNew(ctx, b, after, last)
 }
 
 func (e *Exporter) gatherUnsettled(ctx context.Context, b *batch, first int64) error {
@@ -128,9 +123,9 @@ func (e *Exporter) findRemoved(ctx context.Context, b *batch, first int64) error
 		if !b.over[runID] || first-1 > t.After {
 			continue
 		}
-		if n, err := e.Store.Count(ctx, trace.Filter{RunID: runID}); err != nil {
+		if event, err := firstOf(ctx, e.Store, trace.Filter{RunID: runID}); err != nil && !isDamage(err) {
 			return err
-		} else if n == 0 {
+		} else if err == nil && event.ID == 0 {
 			b.loss, b.more = &loss{reason: lossRemoved, runID: runID, count: 1}, true
 			return nil
 		}
@@ -161,23 +156,3 @@ func (e *Exporter) add(ctx context.Context, b *batch, event trace.Event) error {
 func (b *batch) full(limit int) bool { return b.events >= limit || b.size >= maxBytes }
 
 func (b *batch) skip(l *loss) { b.loss, b.more, b.to.ID, b.to.Time = l, true, l.last, time.Time{} }
-
-// retire takes the runs that are over and wholly dealt with out of the queue.
-func (e *Exporter) retire(ctx context.Context, b *batch) error {
-	if b.loss != nil && b.loss.reason == lossRemoved {
-		return e.Queue.remove(b.loss.runID)
-	}
-	for runID, over := range b.over {
-		if !over || b.more {
-			continue
-		}
-		left, err := e.Store.Count(ctx, trace.Filter{RunID: runID, Kinds: exportedKinds(), After: b.to.ID})
-		if err == nil && left == 0 {
-			err = e.Queue.remove(runID)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

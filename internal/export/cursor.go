@@ -59,7 +59,12 @@ func (c cursor) within(ctx context.Context, store *trace.Store) (cursor, error) 
 
 // eventAt returns the zero event if there is none with that id.
 func eventAt(ctx context.Context, store *trace.Store, id int64) (trace.Event, error) {
-	for event, err := range store.Events(ctx, trace.Filter{After: id - 1, Before: id + 1}) {
+	return firstOf(ctx, store, trace.Filter{After: id - 1, Before: id + 1})
+}
+
+func firstOf(ctx context.Context, store *trace.Store, filter trace.Filter) (trace.Event, error) {
+	filter.Limit = 1
+	for event, err := range store.Events(ctx, filter) {
 		return event, err
 	}
 	return trace.Event{}, nil

@@ -3,10 +3,10 @@ package export
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"drawbar/internal/statefile"
+	"drawbar/internal/trace"
 )
 
 // tryFlush sends the backlog, unless another holds the queue. The lock is kept only
@@ -92,6 +92,26 @@ func (e *Exporter) commit(ctx context.Context, b *batch) error {
 	return e.retire(ctx, b)
 }
 
+// retire takes the runs that are over and wholly dealt with out of the queue.
+func (e *Exporter) retire(ctx context.Context, b *batch) error {
+	if b.loss != nil && b.loss.reason == lossRemoved {
+		return e.Queue.remove(b.loss.runID)
+	}
+	for runID, over := range b.over {
+		if !over || b.more {
+			continue
+		}
+		left, err := e.Store.Count(ctx, trace.Filter{RunID: runID, Kinds: exportedKinds(), After: b.to.ID})
+		if err == nil && left == 0 {
+			err = e.Queue.remove(runID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (e *Exporter) noteFailure(c cursor, failure error) error {
 	if c.Failure = failure.Error(); c.FailingSince.IsZero() {
 		c.FailingSince = time.Now()
@@ -100,36 +120,4 @@ func (e *Exporter) noteFailure(c cursor, failure error) error {
 		c.NotBefore = asked.until
 	}
 	return e.Queue.save(c)
-}
-
-// The reasons for a loss. They are part of the export.
-const (
-	lossRetention = "retention"
-	lossRemoved   = "removed"
-	lossDamaged   = "damaged"
-	lossRefused   = "refused"
-	lossRejected  = "rejected"
-)
-
-// A loss is events that the collector will never get.
-type loss struct {
-	reason      string
-	first, last int64 // they lie among these ids
-	count       int64 // at most
-	runID       string
-	detail      string // the collector's own words
-}
-
-func (l *loss) String() string {
-	switch l.reason {
-	case lossRetention:
-		return fmt.Sprintf("events %d to %d were deleted by retention before they could be exported", l.first, l.last)
-	case lossRemoved:
-		return fmt.Sprintf("run %s was not exported in full: the record no longer has it", l.runID)
-	case lossDamaged:
-		return fmt.Sprintf("event %d is damaged, and was not exported", l.first)
-	case lossRefused:
-		return fmt.Sprintf("event %d was not exported: %s", l.first, l.detail)
-	}
-	return fmt.Sprintf("the collector rejected %d of events %d to %d: %s", l.count, l.first, l.last, l.detail)
 }

@@ -79,7 +79,7 @@ func (e *Exporter) Join(runID, workspace string) (leave func(grace time.Duration
 	following.Go(func() { e.follow(ctx, runID, leaving) })
 	return func(grace time.Duration) error {
 		defer cancel(nil)
-		defer time.AfterFunc(grace, func() { cancel(fmt.Errorf("no answer within %s", grace)) }).Stop()
+		defer time.AfterFunc(grace, func() { cancel(fmt.Errorf("not done within %s", grace)) }).Stop()
 		close(leaving)
 		following.Wait()
 		private := e.turnedPrivate(runID)
@@ -92,10 +92,11 @@ func (e *Exporter) Join(runID, workspace string) (leave func(grace time.Duration
 		if private {
 			return nil
 		}
-		if ctx.Err() != nil {
+		err := e.Flush(ctx)
+		if err != nil && ctx.Err() != nil { // wherever the time ran out
 			return fmt.Errorf("send to %s: %w", e.Collector, context.Cause(ctx))
 		}
-		return e.Flush(ctx)
+		return err
 	}, nil
 }
 

@@ -104,12 +104,24 @@ func TestARunEndsThoughTheCollectorHangs(t *testing.T) {
 	leave, err := r.exporter().Join("a", "/a")
 	r.must(err)
 	r.note("a", 1, 1)
-	if err := leave(200 * time.Millisecond); err == nil || !strings.Contains(err.Error(), "no answer within 200ms") {
+	if err := leave(200 * time.Millisecond); err == nil || !strings.Contains(err.Error(), "not done within 200ms") {
 		t.Fatalf("got %v", err)
 	}
 	r.answer(nil)
 	r.must(r.flush())
 	r.wantNotes("1")
+}
+
+func TestARunEndsThoughAnotherNeverPauses(t *testing.T) {
+	r := newRig(t)
+	r.begin("busy")
+	r.answer(func(http.ResponseWriter, []received) bool { r.note("busy", 0, 0); return false })
+	leave, err := r.exporter().Join("a", "/a")
+	r.must(err)
+	r.note("a", 1, 1)
+	if err := leave(30 * time.Second); err != nil || r.queue.has("a") {
+		t.Errorf("got %v; still queued: %t", err, r.queue.has("a"))
+	}
 }
 
 func TestARunThatTurnsPrivateMakesNoRequest(t *testing.T) {
