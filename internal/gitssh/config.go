@@ -78,7 +78,7 @@ func (w *configWalk) include(pattern string) error {
 
 // couldBePlanted looks at each folder on the way too, since a file may be made there at any time.
 func (w *configWalk) couldBePlanted(pattern string) bool {
-	for ; pattern != "/" && pattern != "."; pattern = filepath.Dir(pattern) {
+	for ; pattern != filepath.Dir(pattern); pattern = filepath.Dir(pattern) {
 		matches, _ := filepath.Glob(pattern)
 		if slices.ContainsFunc(append(matches, pattern), w.host.InProject) {
 			return true

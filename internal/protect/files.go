@@ -68,7 +68,8 @@ func target(path string) string {
 
 // within reports whether path is folder or lies below it.
 func within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+	const separator = string(filepath.Separator)
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
 }
 
 func isDir(path string) bool {

@@ -73,8 +73,9 @@ func (h Host) InProject(path string) bool {
 const maxLinks = 40 // as in Linux
 
 func leadsInto(path, project string, links int) bool {
-	walked := "/"
-	for name := range strings.SplitSeq(path, "/") {
+	volume := filepath.VolumeName(path)
+	walked := volume + "/"
+	for name := range strings.SplitSeq(filepath.ToSlash(path[len(volume):]), "/") {
 		if walked = filepath.Join(walked, name); Within(walked, project) {
 			return true
 		}
@@ -100,7 +101,7 @@ func leadsInto(path, project string, links int) bool {
 // Within reports whether path is dir or lies below it. Both must be clean.
 func Within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
 // Resolve returns path without links, or as it is if it leads nowhere.
