@@ -43,7 +43,7 @@ func TestAnOldAnswerComesWithTheErrorWhenOSVIsDown(t *testing.T) {
 		o.report(againstLeftPad, "GHSA-1", `"summary":"Malware in left-pad"`)
 		expect(t, o.client(dir), leftPad, "GHSA-1 malware")
 		time.Sleep(30 * 24 * time.Hour)
-		o.instead = always(http.StatusServiceUnavailable, "")
+		o.always(http.StatusServiceUnavailable, "")
 		if found, err := o.client(dir).Check(t.Context(), leftPad); err == nil || describe(found) != "GHSA-1 malware" {
 			t.Errorf("got %v, %v", found, err)
 		}

@@ -117,7 +117,7 @@ func TestABadAnswerIsAnErrorAndIsNotCached(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			o, dir := newOSV(), t.TempDir()
 			o.report(againstLeftPad, "MAL-1", "")
-			o.instead = always(c.status, c.body)
+			o.always(c.status, c.body)
 			if _, err := o.client(dir).Check(t.Context(), leftPad); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%.60s: got %v, want %q", c.body, err, c.want)
 			}

@@ -93,8 +93,8 @@ func reply(status int, body string) *http.Response {
 	return recorder.Result()
 }
 
-func always(status int, body string) func(*http.Request) (*http.Response, error) {
-	return func(*http.Request) (*http.Response, error) { return reply(status, body), nil }
+func (o *osv) always(status int, body string) {
+	o.instead = func(*http.Request) (*http.Response, error) { return reply(status, body), nil }
 }
 
 var leftPad = Package{"npm", "left-pad", "1.0.0"}
