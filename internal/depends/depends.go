@@ -22,7 +22,7 @@ type Project struct {
 // A project with more files and folders than smallProject is walked at most once in their number times restPerEntry.
 const (
 	smallProject = 1000
-	restPerEntry = 10 * time.Microsecond
+	restPerEntry = 30 * time.Microsecond
 )
 
 // Open returns at once, and copies the project's files in the background.
