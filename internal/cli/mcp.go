@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -95,6 +96,9 @@ func (a *app) mcp(ctx context.Context, l launch) (int, error) {
 func (a *app) bridgeServer(l launch, judge mcp.Judge) (int, error) {
 	// The agent's environment holds decoys, which work at the proxy as the credentials would.
 	passed := append([]string{"NO_PROXY", "no_proxy"}, l.given...)
+	if runtime.GOOS == "darwin" { // under Seatbelt, /tmp is closed
+		passed = append(passed, "TMPDIR")
+	}
 	for _, entry := range guest.ProxyEnv("", "", "", insideTrustStore) {
 		name, _, _ := strings.Cut(entry, "=")
 		passed = append(passed, name)

@@ -62,29 +62,22 @@ func inherit() {
 }
 
 // startHeir returns nil in a program that has not called Init, and would take the heir for a user.
-func startHeir(d *device) (*heir, error) {
+// It takes the user's own files: on macOS, a /dev/tty that is open means nothing in another session.
+func startHeir(keys, display *os.File) (*heir, error) {
 	if !initCalled {
 		return nil, nil
 	}
 	h := &heir{process: &exec.Cmd{
-		Path: platform.Self(), Args: []string{heirName}, Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Path: platform.Self(), Args: []string{heirName}, Env: []string{}, Dir: "/",
+		ExtraFiles: []*os.File{keys, display}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}}
-	if err := h.start(d); err != nil {
+	if err := h.start(); err != nil {
 		return nil, fmt.Errorf("start the process that restores the terminal: %w", err)
 	}
 	return h, nil
 }
 
-func (h *heir) start(d *device) error {
-	for _, fd := range []int{d.in, d.out} {
-		duplicate, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-		if err != nil {
-			return err
-		}
-		file := os.NewFile(uintptr(duplicate), "terminal")
-		defer file.Close()
-		h.process.ExtraFiles = append(h.process.ExtraFiles, file)
-	}
+func (h *heir) start() error {
 	theirs, ours, err := os.Pipe()
 	if err != nil {
 		return err

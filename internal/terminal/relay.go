@@ -58,11 +58,6 @@ func (r *relay) start() (err error) {
 		r.pty.close()
 		return fmt.Errorf("start the terminal relay: %w", err)
 	}
-	if r.heir, err = startHeir(r.device); err != nil {
-		r.pty.close()
-		_, _ = r.wake[0].Close(), r.wake[1].Close()
-		return err
-	}
 	r.device.changing = r.updateWill
 	r.buffer, r.done = make([]byte, readSize), make(chan struct{})
 	signals := make(chan os.Signal, 8)

@@ -53,7 +53,11 @@ func open(stdin, stdout, stderr *os.File, timing timing) (*Terminal, error) {
 	t.relay = &relay{device: device, timing: timing, shared: piped || in == nil, colour: os.Getenv("NO_COLOR") == ""}
 	t.relay.canAsk = device.readable && !piped && os.Getenv("TERM") != "dumb"
 	t.relay.output.tmux = os.Getenv("TMUX") != ""
-	if err := t.relay.start(); err != nil {
+	if t.relay.heir, err = startHeir(cmp.Or(in, display), display); err == nil {
+		err = t.relay.start()
+	}
+	if err != nil {
+		t.relay.heir.dismiss()
 		device.close()
 		return nil, err
 	}
