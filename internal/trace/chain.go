@@ -39,7 +39,8 @@ type hasher []byte
 
 // link returns the link that r makes after previous. Stored hashes depend on every byte of this.
 func (h *hasher) link(previous Link, r *row) Link {
-	b := append((*h)[:0], previous.Hash[:]...)
+	b := (*h)[:0]
+	b = append(b, previous.Hash[:]...)
 	for _, number := range [...]int64{r.id, r.time, r.request, r.logged, r.views} {
 		b = binary.BigEndian.AppendUint64(b, uint64(number))
 	}

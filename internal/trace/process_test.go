@@ -156,7 +156,7 @@ func TestProcessesThatUpgradeAtOnceOrAreKilledLoseNothing(t *testing.T) {
 		must(t, open(t, dir).RecordNow(note(run, "x")))
 		return
 	}
-	const extra = 2 * adoptedAtOnce
+	const extra = adoptedAtOnce + 200
 	for _, stage := range []string{"schema", "events"} {
 		dir := withVersion1(t, extra)
 		killed := child(t, dir, "killed")

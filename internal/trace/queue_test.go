@@ -54,12 +54,10 @@ func withQueue(t *testing.T, test func(*testing.T, *queue, *disk)) {
 	})
 }
 
-func addMany(q *queue, n int) (added []string) {
+func addMany(q *queue, n int) {
 	for i := range n {
-		added = append(added, strconv.Itoa(i))
-		q.add(note("r", added[i]))
+		q.add(note("r", strconv.Itoa(i)))
 	}
-	return added
 }
 
 func TestQueuedEventsAreWrittenUnaskedInOneCommit(t *testing.T) {

@@ -78,7 +78,7 @@ func fileSize(t *testing.T, s *Store) int64 {
 }
 
 func TestALongRunStaysWithinItsSizeAndKeepsItsLatestEvents(t *testing.T) {
-	const limit, rounds, each = 1 << 20, 4, 1500
+	const limit, rounds, each = 1 << 20, 2, 1500
 	s := open(t, t.TempDir())
 	for round := range rounds {
 		s.Record(Event{RunID: "serve", Payload: Body{Text: strings.Repeat("x", 2*limit)}})

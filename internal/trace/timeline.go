@@ -72,11 +72,10 @@ func (t *timeline) count(payload Payload) {
 }
 
 func (t *timeline) footer() string {
-	if t.heading == "" && t.whole {
-		return ""
-	} else if t.heading == "" {
+	switch {
+	case t.heading == "" && !t.whole:
 		return "No event matches.\n"
-	} else if len(t.hosts) == 0 && !t.whole {
+	case t.heading == "", len(t.hosts) == 0 && !t.whole:
 		return ""
 	}
 	var b strings.Builder
