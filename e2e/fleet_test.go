@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -97,7 +98,7 @@ func TestFleetGetsEveryEventAcrossAnOutageAndAKill(t *testing.T) {
 	metrics := "127.0.0.1:" + u.freePort()
 	server := u.start("drawbar", "serve", "--listen", "127.0.0.1:"+u.freePort(), "--metrics", metrics)
 	server.untilPrinted("metrics are at")
-	served := strings.Fields(server.output.String()[strings.Index(server.output.String(), " as run "):])[2]
+	served := regexp.MustCompile(`as run (\S+)`).FindStringSubmatch(server.output.String())[1]
 	visit := func(path string) {
 		u.host(`eval "$(drawbar env)"; curl -s "https://docs.example/` + path + `/[1-20]" https://stranger.example/`)
 	}

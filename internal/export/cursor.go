@@ -26,7 +26,7 @@ type cursor struct {
 func (q Queue) cursor() (c cursor, err error) {
 	content, err := os.ReadFile(q.path("cursor.json"))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && json.Unmarshal(content, &c) != nil {
-		return cursor{}, nil
+		return cursor{}, nil //nolint:nilerr // see above
 	}
 	return c, err
 }

@@ -48,6 +48,7 @@ func New(options Options) *Exporter {
 
 // Flush sends the backlog, after any other process that is at it. It stops at the first failure.
 func (e *Exporter) Flush(ctx context.Context) error {
+	long := time.After(2 * requestTimeout)
 	for {
 		err := e.tryFlush(ctx)
 		if !errors.Is(err, statefile.ErrLocked) {
@@ -56,6 +57,8 @@ func (e *Exporter) Flush(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return errors.New("another Drawbar process is still sending")
+		case <-long:
+			e.Tell("waiting for another Drawbar process to finish sending\nhint: if a run is suspended, resume it or end it")
 		case <-time.After(turnPoll):
 		}
 	}
