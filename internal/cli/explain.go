@@ -13,7 +13,6 @@ import (
 
 	"drawbar/internal/detect"
 	"drawbar/internal/explain"
-	"drawbar/internal/flow"
 	"drawbar/internal/gate"
 	"drawbar/internal/trace"
 )
@@ -39,8 +38,7 @@ func (a *app) explainCommand() *cobra.Command {
 			}
 			options := in.gateOptions()
 			options.Recorder, options.Detector = unrecorded{}, detect.New() // the other tiers start a worker, or send text
-			if lines {                                                      // no class depends on it, and it runs the user's tools
-				options.Registry = func(context.Context, *flow.Request) bool { return false }
+			if lines {
 				return explain.JSONL(c.Context(), gate.New(options, in.gateSettings()), a.stdin, a.stdout)
 			}
 			r, err := a.requestToExplain(c.Context(), args, headers, data)

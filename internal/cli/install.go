@@ -79,6 +79,7 @@ func (in *install) with(settings *config.Settings) *install {
 	if in.rules != nil {
 		rules.Plan = in.rules.Plan
 	}
+	rules.Supply = supplyRules(settings.SupplyChain)
 	rules.Endpoints = slices.Concat(rules.Endpoints, in.found.Endpoints)
 	next.settings, next.rules, next.company = settings, &rules, companyProxy(in.host, settings)
 	next.upstream = next.newUpstream()
@@ -89,7 +90,7 @@ func (in *install) gateOptions() gate.Options {
 	return gate.Options{
 		SpoolDir: in.dirs.State, Services: services(), Models: modelAPIs(), Replies: reply.Open,
 		Redactor: in.newRedactor(), Marks: marks.Open(in.dirs.State, in.host.Project), Pins: pins.Open(in.dirs.State, in.host.Project),
-		Standing: in.found.Standing, Registry: discover.NewRegistries(in.host).Reads, Trusted: in.trusted.Has, Vault: in.vault, Now: time.Now,
+		Standing: in.found.Standing, Supply: in.supplyGuard(), Trusted: in.trusted.Has, Vault: in.vault, Now: time.Now,
 		SaveHost: func(host flow.HostPattern) error { return config.AllowHost(in.source, host) },
 	}
 }
@@ -97,7 +98,8 @@ func (in *install) gateOptions() gate.Options {
 func (in *install) gateSettings() gate.Settings {
 	return gate.Settings{
 		Rules: in.rules, Surfaces: in.scannedSurfaces(), ConsentTimeout: in.settings.ConsentTimeout, Upstream: in.upstream,
-		Redact: in.settings.Redact.Enabled, DefuseOutput: in.settings.Flow.DefuseOutput, Quarantine: in.quarantine(),
+		Redact: in.settings.Redact.Enabled, DefuseOutput: in.settings.Flow.DefuseOutput, Quarantine: in.quarantine(), KeepBodies: in.settings.Record.Bodies,
+		Supply: in.supplySettings(),
 	}
 }
 
@@ -120,7 +122,9 @@ func (in *install) companyProxyURL() *url.URL {
 }
 
 func (in *install) newUpstream() *upstream.Client {
-	options := upstream.Options{ExtraCA: in.settings.ExtraCA, Proxy: in.company.ProxyFunc(), Certificates: in.found.Certificates}
+	options := upstream.Options{
+		ExtraCA: in.settings.ExtraCA, Proxy: in.company.ProxyFunc(), Certificates: in.found.Certificates, Reserved: upstream.ReservedIn(in.dirs.State),
+	}
 	for _, route := range in.settings.ConnectTo {
 		options.ConnectTo = append(options.ConnectTo, upstream.Reroute(route))
 	}
@@ -146,10 +150,8 @@ func (in *install) cautions() []string {
 	return slices.Concat(in.found.Problems, in.loginProblems(), in.settingsCautions())
 }
 
-func (in *install) settingsCautions() (cautions []string) {
-	for _, table := range in.settings.Unenforced {
-		cautions = append(cautions, fmt.Sprintf("the settings under [%s] are not enforced by this version", table))
-	}
+func (in *install) settingsCautions() []string {
+	cautions := slices.Clone(in.settings.Raised)
 	for _, name := range in.hostless() {
 		if in.rules.Modes[name] != "" {
 			cautions = append(cautions, fmt.Sprintf("guardrails.%s has no host to apply to: name your server in an [[endpoint]]", name))

@@ -15,6 +15,7 @@ import (
 	"drawbar/internal/guest"
 	"drawbar/internal/proxy"
 	"drawbar/internal/sandbox"
+	"drawbar/internal/upstream"
 )
 
 // Loopback is the sandbox's own, so that the agent can reach the servers that it starts.
@@ -52,13 +53,14 @@ func (n *network) open(f *firewall, j job) error {
 		}
 	}
 	for _, port := range distinct(j.hostPorts, f.settings.Sandbox.HostPorts) {
-		if err := n.letIn(port); err != nil {
+		if err := n.letIn(port, upstream.ReservedIn(f.dirs.State)); err != nil {
 			return fmt.Errorf("let in the host's port %d: %w", port, err)
 		}
 	}
 	if err := n.guardLoopback(f.namedHosts()); err != nil {
 		return err
 	}
+	f.gate.Supply.OnLoopback(func(t flow.Target) { n.reach(flow.Hosts{flow.Exactly(t)}) })
 	// Last, so that the port that the kernel picks is none of the above.
 	listener, err := n.listenInside("127.0.0.1:0")
 	if err != nil {
@@ -109,7 +111,7 @@ func (n *network) publish(port uint16) error {
 	return nil
 }
 
-func (n *network) letIn(port uint16) error {
+func (n *network) letIn(port uint16, reserved upstream.Reserved) error {
 	if err := n.take(port, "--host-port"); err != nil {
 		return err
 	}
@@ -117,7 +119,7 @@ func (n *network) letIn(port uint16) error {
 	if err != nil {
 		return err
 	}
-	go proxy.Relay(listener, func() (net.Conn, error) { return net.Dial("tcp", address("localhost", port)) })
+	go proxy.Relay(listener, func() (net.Conn, error) { return reserved.Vet(net.Dial("tcp", address("localhost", port))) })
 	return nil
 }
 
@@ -154,10 +156,12 @@ func (n *network) guardLoopback(named flow.Hosts) error {
 }
 
 // follow opens the loopback ports that edited settings name, unless the agent is using them.
-func (n *network) follow(in *install) {
+func (n *network) follow(in *install) { n.reach(in.namedHosts()) }
+
+func (n *network) reach(hosts flow.Hosts) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	_ = n.guardLoopback(in.namedHosts())
+	_ = n.guardLoopback(hosts)
 }
 
 // namedHosts lists the hosts that the settings or the user's own tools name.

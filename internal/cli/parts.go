@@ -9,6 +9,7 @@ import (
 	"drawbar/internal/llm/openai"
 	"drawbar/internal/service/aws"
 	"drawbar/internal/service/bitbucket"
+	"drawbar/internal/service/cargo"
 	"drawbar/internal/service/clickhouse"
 	"drawbar/internal/service/digitalocean"
 	"drawbar/internal/service/docker"
@@ -16,8 +17,11 @@ import (
 	"drawbar/internal/service/git"
 	"drawbar/internal/service/github"
 	"drawbar/internal/service/gitlab"
+	"drawbar/internal/service/gomod"
 	"drawbar/internal/service/kube"
 	"drawbar/internal/service/mongo"
+	"drawbar/internal/service/npm"
+	"drawbar/internal/service/pypi"
 	"drawbar/internal/service/registry"
 )
 
@@ -35,8 +39,13 @@ func services() []flow.Service {
 		clickhouse.Service{},
 		elastic.Service{},
 		mongo.Service{},
-		registry.Service("npm"), registry.Service("pypi"), registry.Service("go"), registry.Service("cargo"),
+		npm.Format{}, pypi.Format{}, gomod.Format{}, cargo.Format{},
 	}
+}
+
+// registryFormats has those with the most telling paths first, for a host that serves several.
+func registryFormats() []registry.Format {
+	return []registry.Format{gomod.Format{}, cargo.Format{}, pypi.Format{}, npm.Format{}}
 }
 
 // selfHosted names the services that have no host until the user's tools or settings give one.

@@ -19,8 +19,16 @@ var (
 
 // findLocalRegistries finds mirrors on loopback. Their ports must be open before the
 // command starts, and the tools are too slow to ask by then, so this reads their
-// settings loosely. It allows nothing: [Registries] judges each request.
+// settings loosely. It allows nothing: [Registries] has the last word.
 func (f *Found) findLocalRegistries(h Host) {
+	for _, target := range mentionedRegistries(h) {
+		if pattern := flow.Exactly(target); pattern.Loopback() && !slices.Contains(f.LocalRegistries, pattern) {
+			f.LocalRegistries = append(f.LocalRegistries, pattern)
+		}
+	}
+}
+
+func mentionedRegistries(h Host) (targets []flow.Target) {
 	lines := slices.DeleteFunc(slices.Clone(h.Env), func(variable string) bool { return !registryVariable.MatchString(variable) })
 	config, cargo := h.Dir("XDG_CONFIG_HOME", ".config"), h.Dir("CARGO_HOME", ".cargo")
 	for _, path := range []string{
@@ -33,10 +41,9 @@ func (f *Found) findLocalRegistries(h Host) {
 		}
 	}
 	for _, line := range slices.DeleteFunc(lines, notARegistry.MatchString) {
-		for _, r := range registriesAt(webAddress.FindAllString(line, -1)...) {
-			if pattern := flow.Exactly(r.target); pattern.Loopback() && !slices.Contains(f.LocalRegistries, pattern) {
-				f.LocalRegistries = append(f.LocalRegistries, pattern)
-			}
+		for _, r := range registriesAt("", webAddress.FindAllString(line, -1)...) {
+			targets = append(targets, r.Target)
 		}
 	}
+	return targets
 }

@@ -1,14 +1,19 @@
 package discover
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
+	"golang.org/x/mod/module"
+
 	"drawbar/internal/discover/host"
+	"drawbar/internal/service/registry"
 )
 
 // askJSON returns the top-level strings of a tool's answer, or none if it gave none.
@@ -23,48 +28,57 @@ func askJSON(h Host, env []string, name string, args ...string) map[string]strin
 	return texts
 }
 
-// askVariables reads the variables of uv, Yarn and Corepack, which reach the sandbox.
-func askVariables(h Host) []registry {
+// askVariables reads the variables that name a registry. They reach the sandbox, and outrank every file.
+func askVariables(h Host) []registry.Place {
 	var indexes []string
-	for _, name := range []string{"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"} {
+	for _, name := range []string{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"} {
 		for index := range strings.FieldsSeq(h.Getenv(name)) {
 			indexes = append(indexes, indexName.ReplaceAllString(index, ""))
 		}
 	}
-	return append(pythonIndexes(indexes...),
-		registriesAt(h.Getenv("YARN_REGISTRY"), h.Getenv("YARN_NPM_REGISTRY_SERVER"), h.Getenv("COREPACK_NPM_REGISTRY"))...)
+	return append(pythonIndexes(indexes...), registriesAt("npm", cmp.Or(h.Getenv("npm_config_registry"), h.Getenv("NPM_CONFIG_REGISTRY")),
+		h.Getenv("YARN_REGISTRY"), h.Getenv("YARN_NPM_REGISTRY_SERVER"), h.Getenv("COREPACK_NPM_REGISTRY"))...)
 }
 
-func askNPM(h Host) []registry {
-	var registries []registry
-	quiet := []string{"npm_config_update_notifier=false", "npm_config_logs_dir=" + os.DevNull}
-	for key, value := range askJSON(h, quiet, "npm", "config", "list", "--json") {
-		if key == "registry" || strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry") {
-			registries = append(registries, registriesAt(value)...)
+var quietNPM = []string{"npm_config_update_notifier=false", "npm_config_logs_dir=" + os.DevNull}
+
+func askNPM(h Host) (places []registry.Place) {
+	settings := askJSON(h, quietNPM, "npm", "config", "list", "--json")
+	for key, address := range settings {
+		if key != "registry" && !(strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry")) {
+			continue
+		}
+		for _, place := range registriesAt("npm", address) {
+			place.Serves = func(name string) bool {
+				scope, _, _ := strings.Cut(name, "/")
+				return cmp.Or(settings[scope+":registry"], settings["registry"]) == address
+			}
+			places = append(places, place)
 		}
 	}
-	for i := range registries {
-		registries[i].audits = true
-	}
-	return registries
+	return places
 }
 
-func askGo(h Host) []registry {
-	env := askJSON(h, []string{"GOTOOLCHAIN=local"}, "go", "env", "-json", "GOPROXY", "GOSUMDB")
-	places := strings.FieldsFunc(env["GOPROXY"], func(r rune) bool { return r == ',' || r == '|' })
+func askGo(h Host) []registry.Place {
+	env := askJSON(h, []string{"GOTOOLCHAIN=local"}, "go", "env", "-json", "GOPROXY", "GOSUMDB", "GONOPROXY")
+	addresses := strings.FieldsFunc(env["GOPROXY"], func(r rune) bool { return r == ',' || r == '|' })
 	// GOSUMDB is "name", "name+key" or "name+key url".
 	if fields := strings.Fields(env["GOSUMDB"]); len(fields) > 1 {
-		places = append(places, fields[1])
+		addresses = append(addresses, fields[1])
 	} else if len(fields) == 1 {
 		name, _, _ := strings.Cut(fields[0], "+")
-		places = append(places, name)
+		addresses = append(addresses, name)
 	}
-	for i, place := range places {
-		if place = strings.TrimSpace(place); strings.Contains(place, ".") && !strings.Contains(place, ":/") {
-			places[i] = "https://" + place // as the go command assumes
+	for i, address := range addresses {
+		if address = strings.TrimSpace(address); strings.Contains(address, ".") && !strings.Contains(address, ":/") {
+			addresses[i] = "https://" + address // as the go command assumes
 		}
 	}
-	return registriesAt(places...)
+	places := registriesAt("go", addresses...)
+	for i := range places {
+		places[i].Serves = func(name string) bool { return !module.MatchPrefixPatterns(env["GONOPROXY"], name) }
+	}
+	return places
 }
 
 // runPip starts pip without Python's usual start-up, which reads .pth files. After
@@ -83,39 +97,37 @@ var (
 	indexName   = regexp.MustCompile(`^[\w.-]+=`)
 )
 
-func askPip(h Host) []registry {
-	pip := func(args ...string) string {
-		output, _ := h.Run([]string{"COLUMNS=1000", "NO_COLOR=1", "PIP_DISABLE_PIP_VERSION_CHECK=1"},
-			"python3", append([]string{"-I", "-S", "-c", runPip}, args...)...)
-		return string(output)
-	}
+func pip(h Host, env []string, args ...string) string {
+	output, _ := h.Run(append(env, "COLUMNS=1000", "NO_COLOR=1", "PIP_DISABLE_PIP_VERSION_CHECK=1"),
+		"python3", append([]string{"-I", "-S", "-c", runPip}, args...)...)
+	return string(output)
+}
+
+func askPip(h Host) []registry.Place {
 	// Only its help says which index pip uses when none is set.
 	var help string
 	var asking sync.WaitGroup
-	asking.Go(func() { help = pip("install", "--help") })
-	settings := pip("config", "list")
+	asking.Go(func() { help = pip(h, nil, "install", "--help") })
+	settings := pip(h, nil, "config", "list")
 	asking.Wait()
 
-	var registries []registry
+	var registries []registry.Place
 	for _, match := range append(pipDefault.FindAllStringSubmatch(help, 1), pipSetting.FindAllStringSubmatch(settings, -1)...) {
 		registries = append(registries, pythonIndexes(strings.Fields(strings.ReplaceAll(match[1], `\n`, " "))...)...)
 	}
 	return registries
 }
 
-func pythonIndexes(urls ...string) []registry {
-	registries := registriesAt(urls...)
+func pythonIndexes(urls ...string) []registry.Place {
+	registries := registriesAt("pypi", urls...)
 	for i := range registries { // mirrors keep their files beside the index
-		registries[i].path = simpleIndex.ReplaceAllString(registries[i].path, "")
+		registries[i].Beside = simpleIndex.MatchString(registries[i].Root)
 	}
 	return registries
 }
 
-// cargoIndex matches the files of a sparse index.
-var cargoIndex = regexp.MustCompile(`^/(config\.json|([12]|3/[\w-]|[\w-]{2}/[\w-]{2})/[\w-]+)$`)
-
 // askCargo reads cargo's files, since no stable cargo command prints its settings.
-func askCargo(h Host) []registry {
+func askCargo(h Host) []registry.Place {
 	home := h.Dir("CARGO_HOME", ".cargo")
 	if h.InProject(home) {
 		return nil
@@ -131,41 +143,41 @@ func askCargo(h Host) []registry {
 	for _, source := range config.Source {
 		urls = append(urls, source.Registry)
 	}
-	for _, registry := range config.Registries {
-		urls = append(urls, registry.Index)
+	for _, named := range config.Registries {
+		urls = append(urls, named.Index)
 	}
 	for _, variable := range h.Env {
 		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "CARGO_REGISTRIES_") && strings.HasSuffix(name, "_INDEX") {
 			urls = append(urls, value)
 		}
 	}
-	registries := cachedCargoIndexes(filepath.Join(home, "registry", "index"))
+	var places []registry.Place
 	for _, text := range urls {
 		if sparse, ok := strings.CutPrefix(text, "sparse+"); ok {
-			registries = append(registries, registriesAt(sparse)...)
+			places = append(places, registriesAt("cargo", sparse)...)
 		}
 	}
-	return registries
+	for _, cached := range cachedCargoIndexes(filepath.Join(home, "registry", "index")) {
+		if !slices.ContainsFunc(places, func(named registry.Place) bool { return named.Target.Host == cached.Target.Host }) {
+			places = append(places, cached)
+		}
+	}
+	return places
 }
 
 // cachedCargoIndexes finds the default registry, which no setting names. Cargo keeps each
-// index that it has used in a folder "HOST-HASH", whose config.json says where crates come from.
-func cachedCargoIndexes(dir string) []registry {
-	var registries []registry
+// index that it has used in a folder "HOST-HASH". A git index has no config.json there.
+func cachedCargoIndexes(dir string) (places []registry.Place) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		var config struct{ DL string }
 		if host.Load(filepath.Join(dir, entry.Name(), "config.json"), host.DecodeJSON, &config) != nil || config.DL == "" {
 			continue
 		}
-		if fixed, _, templated := strings.Cut(config.DL, "{"); templated {
-			config.DL = fixed[:strings.LastIndexByte(fixed, '/')+1]
-		}
-		registries = append(registries, registriesAt(config.DL)...)
-		for _, index := range registriesAt("https://" + entry.Name()[:max(0, strings.LastIndexByte(entry.Name(), '-'))]) {
-			index.only = cargoIndex
-			registries = append(registries, index)
+		for _, place := range registriesAt("cargo", "https://"+entry.Name()[:max(0, strings.LastIndexByte(entry.Name(), '-'))]) {
+			place.IndexOnly = true
+			places = append(places, place)
 		}
 	}
-	return registries
+	return places
 }

@@ -46,9 +46,9 @@ const NoDates Gap = "the registry gives no date for it"
 
 // An Advisory is a report against a package.
 type Advisory struct {
-	ID, Summary, Severity string
-	Malware               bool
-	Rank                  int // of Severity, from 1 for low to 4 for critical
+	ID, Severity string
+	Malware      bool
+	Rank         int // of Severity, from 1 for low to 4 for critical
 }
 
 // String returns "NAME@VERSION", or as much of it as is known.

@@ -43,10 +43,10 @@ func (x *exchange) keepSent(out *http.Request) {
 	case !x.settings.KeepBodies || out.ContentLength == 0:
 	case out.GetBody != nil: // it is in memory, and may be sent more than once
 		whole, _ := out.GetBody()
-		x.bodies[0] = keep("sent", out.Header, whole)
+		x.bodies[0] = keep(trace.BodySent, out.Header, whole)
 		_, _ = io.Copy(io.Discard, x.bodies[0])
 	default:
-		x.bodies[0] = keep("sent", out.Header, out.Body)
+		x.bodies[0] = keep(trace.BodySent, out.Header, out.Body)
 		out.Body = x.bodies[0]
 	}
 }
@@ -54,14 +54,14 @@ func (x *exchange) keepSent(out *http.Request) {
 // keepReceived is [exchange.keepSent] for the reply as the client gets it.
 func (x *exchange) keepReceived(reply *http.Response) {
 	if x.settings.KeepBodies && hasContent(reply) {
-		x.bodies[1] = keep("received", reply.Header, reply.Body)
+		x.bodies[1] = keep(trace.BodyReceived, reply.Header, reply.Body)
 		reply.Body = x.bodies[1]
 	}
 }
 
 // recordBodies works behind the exchange, since redacting takes time.
 func (g *Gate) recordBodies(x *exchange) {
-	id, bodies := x.id, x.bodies
+	id, bodies, host := x.id, x.bodies, x.request.Target.String()
 	if bodies == [2]*keptBody{} {
 		return
 	}
@@ -74,7 +74,7 @@ func (g *Gate) recordBodies(x *exchange) {
 				continue
 			}
 			if event := kept.event(); event.Size > 0 {
-				event.Text = g.hide(event.Text)
+				event.Host, event.Text = host, g.hide(event.Text)
 				g.Recorder.Record(id, event)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/supply"
 	"drawbar/internal/upstream"
 )
 
@@ -38,6 +39,11 @@ type exchange struct {
 	approved []policy.Need // answered, and not yet recorded
 
 	bodies [2]*keptBody // sent and received, where they are kept
+
+	registry *supply.Call // nil unless the request is to one
+	gap      flow.Gap     // in its archive's date, if there turns out to be an archive
+	vetting  atomic.Bool  // it has been allowed, but for what the registry may say
+	ours     bool         // it is a look-up for another request
 
 	onlyToken bool // the reply holds a registry's token, and nothing to read
 

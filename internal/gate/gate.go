@@ -116,6 +116,9 @@ func (g *Gate) pass(x *exchange) *http.Response {
 			g.study(x)
 			continue
 		}
+		if g.vet(x) {
+			continue
+		}
 		if x.relay != nil && x.relay.link == nil {
 			if refusal := g.relayMCP(x); refusal != nil {
 				return refusal
@@ -126,7 +129,7 @@ func (g *Gate) pass(x *exchange) *http.Response {
 			return g.fail(x, http.StatusServiceUnavailable, fmt.Errorf("it could not be recorded: %w", err))
 		}
 		reply, err := g.send(x, decision)
-		if x.learnAddress(err) {
+		if x.learnAddress(err) || errors.Is(err, errNewFacts) {
 			continue
 		}
 		if errors.Is(err, vault.ErrLearned) {

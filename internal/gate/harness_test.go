@@ -110,8 +110,7 @@ func newRig(t testing.TB, adjust func(*setup), reply http.HandlerFunc) *rig {
 		Standing: func(r *flow.Request) flow.Standing {
 			return map[string]flow.Standing{"model.example": flow.ModelProvider}[r.Target.Host]
 		},
-		Registry: func(context.Context, *flow.Request) bool { return false },
-		Consent:  r, Recorder: r, Vault: keys, Now: time.Now,
+		Consent: r, Recorder: r, Vault: keys, Now: time.Now,
 		Replies: replies.Open, Marks: marks.Open(t.TempDir(), ""), Redactor: redact.New([]byte("key"), nil, keys.IsDecoy, keys.SecretsIn),
 	}
 	if adjust != nil {

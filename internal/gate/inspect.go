@@ -15,17 +15,17 @@ func (g *Gate) inspect(x *exchange) {
 	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.hide(r.Line())}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
-	g.inspectAs(x, x.via().narrow(candidates, g.Services))
+	if x.facts.Standing = g.Standing(r); x.facts.Standing == flow.Stranger {
+		if match == flow.ByHost || x.via().Known {
+			x.facts.Standing = flow.ServiceHost
+		}
+		g.locate(x, x.facts.Standing == flow.Stranger && !x.settings.Rules.Allow.Name(r.Target))
+	}
+	g.inspectAs(x, x.via().narrow(x.withRegistry(candidates, match), g.Services))
 	for i, op := range x.facts.Operations {
 		x.facts.Operations[i] = g.masked(op)
 	}
-	switch x.facts.Standing = g.Standing(r); {
-	case x.facts.Standing != flow.Stranger:
-	case match == flow.ByHost || x.via().Known:
-		x.facts.Standing = flow.ServiceHost
-	case !x.settings.Rules.Allow.Name(r.Target) && g.Registry(x.ctx, r): // it may run the user's tools, so it comes last
-		x.facts.Standing = flow.RegistryRead
-	}
+	x.inspectSupply()
 
 	turn, err := g.Models.Read(r)
 	if x.facts.Unread = err; err == nil && turn != nil {

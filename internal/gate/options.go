@@ -8,6 +8,7 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
 	"drawbar/internal/redact"
+	"drawbar/internal/supply"
 	"drawbar/internal/trace"
 	"drawbar/internal/upstream"
 	"drawbar/internal/vault"
@@ -23,6 +24,7 @@ type Settings struct {
 	KeepBodies     bool
 	DefuseOutput   bool
 	Quarantine     Quarantine
+	Supply         supply.Settings
 }
 
 // Options is everything else that a gate works with.
@@ -38,9 +40,9 @@ type Options struct {
 	Pins     Pins
 	// Trusted is asked again about flagged text on each turn, so that a person can free a stuck conversation.
 	Trusted func(text string) bool
-	// Standing knows the agents' own hosts. Registry reports a [flow.RegistryRead], and may be slow.
+	// Standing knows the agents' own hosts.
 	Standing func(*flow.Request) flow.Standing
-	Registry func(context.Context, *flow.Request) bool
+	Supply   *supply.Guard // nil if no package can be fetched
 
 	Consent  Consent
 	Recorder Recorder

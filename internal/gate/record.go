@@ -26,9 +26,11 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 
 	var allowed []trace.Decision
 	for _, need := range x.approved {
-		if need.Cause == policy.Network || need.Cause == policy.Flow || need.Cause == policy.Tool && x.answer != flow.Deny {
+		if need.Cause == policy.Network || need.Cause == policy.Flow || need.Cause == policy.SupplyChain || need.Cause == policy.Tool && x.answer != flow.Deny {
 			event := x.decision(trace.Allow, need.Cause, "approved")
-			event.Operation, _, _ = strings.Cut(x.facts.Line, "?")
+			if event.Operation, _, _ = strings.Cut(x.facts.Line, "?"); need.Cause == policy.SupplyChain && x.facts.Supply.Package != nil {
+				event.Operation = g.hide(need.Question.Operation)
+			}
 			allowed = append(allowed, event)
 		} else if need.Cause == policy.Detection && x.answer != flow.Withhold {
 			event := x.decision(trace.Allow, need.Cause, "approved")
@@ -114,6 +116,8 @@ func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
 		case policy.Tool, policy.Flow:
 			event.Operation = reason.Subject
+		case policy.SupplyChain:
+			event.Operation = g.hide(reason.Subject)
 		}
 		g.Recorder.Record(x.id, event)
 	}

@@ -31,10 +31,14 @@ func (g *Gate) word(x *exchange, reason policy.Reason) flow.Reply {
 	if reply, ok := g.Models.Refuse(x.request, reason.Status, message); ok {
 		return reply
 	}
-	if x.service == nil {
+	service := x.service
+	if x.registry != nil {
+		service = x.registry.Format
+	}
+	if service == nil {
 		return flow.TextReply(reason.Status, message)
 	}
-	reply := x.service.Refuse(x.request, message)
+	reply := service.Refuse(x.request, message)
 	if reply.Status == http.StatusForbidden {
 		reply.Status = reason.Status
 	}
@@ -66,6 +70,14 @@ func (x *exchange) respond(reply flow.Reply) *http.Response {
 	header.Set("X-Content-Type-Options", "nosniff")
 	return &http.Response{
 		StatusCode: reply.Status, Header: header, Request: x.http,
-		ContentLength: int64(len(reply.Body)), Body: io.NopCloser(bytes.NewReader(reply.Body)),
+		ContentLength: int64(len(reply.Body)), Body: phrased{io.NopCloser(bytes.NewReader(reply.Body)), reply.Phrase},
 	}
 }
+
+// phrased is how a [flow.Reply.Phrase] reaches the transport, which no server's reply can imitate.
+type phrased struct {
+	io.ReadCloser
+	phrase string
+}
+
+func (p phrased) Phrase() string { return p.phrase }

@@ -30,6 +30,9 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	case out.ContentLength != 0:
 		x.setBody(out, x.spool.Original())
 	}
+	if x.registry != nil && x.registry.Filters() {
+		out.Header = x.registry.Prepare(out.Header)
+	}
 	x.keepSent(out)
 	if x.turn != nil {
 		g.noteSpans(x, decision.Withhold)
@@ -45,6 +48,12 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	}
 	if len(decision.Withhold) > 0 {
 		g.explainRejection(x, reply, decision.Withhold)
+	}
+	if x.registry != nil {
+		if err := g.guardSupply(x, reply); err != nil {
+			_ = reply.Body.Close()
+			return nil, err
+		}
 	}
 	if x.relay == nil {
 		g.learnReply(x, reply)

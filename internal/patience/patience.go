@@ -27,6 +27,7 @@ var clients = []struct {
 	{"git-lfs/", Client{KeepAlive: true}},
 	{"elasticsearch-py/", Client{KeepAlive: true}},
 	{"opensearch-py/", Client{KeepAlive: true}},
+	{"pip/", Client{KeepAlive: true}},
 	// These give up after 30 s by default.
 	{"aws-sdk-java/", Client{Limit: 25 * time.Second}},
 	{"clickhouse-js/", Client{Limit: 25 * time.Second}},

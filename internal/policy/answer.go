@@ -35,6 +35,9 @@ func (d Decision) Choices() []flow.Choice {
 	if !d.needsOnly(func(n Need) bool { return n.Cause != Detection }) && d.needsOnly(func(n Need) bool { return !n.Finding.Span.Sealed }) {
 		choices = append(choices, withhold)
 	}
+	if d.needsOnly(func(n Need) bool { return n.Cause == SupplyChain && n.exact == n.broad }) { // a gap, which is the registry's
+		choices = choices[2:]
+	}
 	if d.Removable() {
 		deny.Label = "Go on without it"
 	}
@@ -72,6 +75,8 @@ func (s *State) Remember(a Answered, now time.Time) {
 		switch {
 		case need.Cause == Detection:
 			s.rememberSpan(need, a.Answer, spansAlone)
+		case need.Cause == SupplyChain && (a.Answer == flow.Deny || a.Answer == flow.AllowOnce):
+			s.rememberPackages(need, a, now)
 		case a.Answer == flow.Deny && need.removable:
 			s.unwanted[need.exact] = true
 		case a.Answer == flow.Deny:

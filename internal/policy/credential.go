@@ -71,6 +71,7 @@ func (j *judgement) foreign() {
 	f := j.facts
 	_, endpoint := j.rules.Endpoint(f.Target)
 	switch {
+	case f.Standing == flow.RegistryRead: // a project may have a token of its own, and a read leaves nothing in its account
 	case f.Credentials.Held && (f.Standing == flow.ModelProvider || f.Service != ""):
 		j.refuseForeign()
 	case f.Service == "" || endpoint || f.Standing == flow.ModelProvider || j.rules.Mode(f.Service, f.Target) == ModeOff:

@@ -22,6 +22,7 @@ func Decide(rules *Rules, state *State, facts *flow.Facts, once *Once, now time.
 		j.readable()
 		j.network()
 		j.guardrail()
+		j.supply()
 		j.detection()
 		j.offers()
 	}

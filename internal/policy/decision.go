@@ -51,13 +51,14 @@ type Cause string
 
 // The causes.
 const (
-	Credential Cause = "credential"
-	Unreadable Cause = "unreadable"
-	Network    Cause = "network"
-	Guardrail  Cause = "guardrail"
-	Detection  Cause = "detection"
-	Tool       Cause = "tool"
-	Flow       Cause = "flow"
+	Credential  Cause = "credential"
+	Unreadable  Cause = "unreadable"
+	Network     Cause = "network"
+	Guardrail   Cause = "guardrail"
+	Detection   Cause = "detection"
+	Tool        Cause = "tool"
+	Flow        Cause = "flow"
+	SupplyChain Cause = "supply_chain"
 )
 
 // A Reason is one ground for a refusal.
@@ -92,6 +93,9 @@ type Need struct {
 	subject string
 	hint    string
 
+	covers  []key  // the packages that the question lists
+	problem string // what is wrong with the subject, if it is a package
+
 	outward   bool  // it is the third fact of the Rule of Two
 	peril     peril // what the person is told of that
 	removable bool  // a no takes the tool away, and lets the request go on
@@ -111,6 +115,9 @@ func blocked(cause Cause, code, subject, why, hint string) Reason {
 func (n Need) refusal(code, why string) Reason {
 	if n.Cause == Detection {
 		return detected(n.Finding, code)
+	}
+	if n.Cause == SupplyChain {
+		return supplyReason(code, n.subject, n.subject+" "+n.problem+"; "+why, n.hint)
 	}
 	return blocked(n.Cause, code, n.subject, why, n.hint)
 }
@@ -142,6 +149,9 @@ func (d Decision) SameQuestions(other Decision) bool {
 // which should therefore wait for it.
 func (d Decision) SameTopics(other Decision) bool {
 	return slices.EqualFunc(d.Needs, other.Needs, func(a, b Need) bool {
+		if a.Cause == SupplyChain {
+			return a.broad == b.broad
+		}
 		if a.Cause != Guardrail {
 			return a.exact == b.exact
 		}

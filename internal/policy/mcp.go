@@ -73,7 +73,7 @@ func (j *judgement) vet(call *flow.Call, profile tool.Profile, subject string, o
 	if call.Server != "" {
 		j.vetted = vetting{calm: j.weigh() == calm, crossed: strings.Join(mcp.Crossed, ", ")}
 	}
-	always := profile.Mode == tool.Ask || call.Doubt != "" || mcp.Blind && profile.Mode == "" && !mcp.Fetch
+	always := profile.Mode == tool.Ask || call.Doubt != "" || mcp.Blind && !mcp.Fetch && (profile.Mode == "" || outward && j.rules.Tools.Floor.Doubts(call.Name))
 	if !passed.asked && (always || outward && !passed.calm && j.weigh() != calm) {
 		j.vetted.asked = true
 		j.askCall(call, subject, outward)

@@ -15,7 +15,7 @@ func allowHint(target flow.Target) string {
 func (j *judgement) network() {
 	target, standing := j.facts.Target, j.facts.Standing
 	endpoint := j.rules.Opens(target)
-	j.AnyAddress = endpoint || j.rules.Allow.Name(target) || standing == flow.ModelProvider || standing == flow.RegistryRead
+	j.AnyAddress = endpoint || j.rules.Allow.Name(target) || standing == flow.ModelProvider || j.facts.Supply.Named
 
 	switch {
 	case endpoint || j.rules.Allow.Match(target):

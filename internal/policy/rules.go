@@ -17,6 +17,7 @@ type Rules struct {
 	OtherHosts  OtherHosts
 	Tools       tool.Rules
 	RuleOfTwo   RuleOfTwo
+	Supply      SupplyRules
 	Plan        *plan.Plan // from --plan; nil if there is none
 	Floor       Floor
 }

@@ -11,12 +11,13 @@ import (
 // State is what a run remembers: people's answers, and what it has read. The zero value
 // remembers nothing. The caller keeps it under a lock.
 type State struct {
-	grants  map[key]Grant
-	denials map[key]denial
-	tickets map[key]*ticket
-	series  map[key]*series
-	spans   map[key]OnDetection
-	lastHit *flow.Evidence // the last flagged text that the model has read
+	grants   map[key]Grant
+	denials  map[key]denial
+	tickets  map[key]*ticket
+	series   map[key]*series
+	spans    map[key]OnDetection
+	packages map[key]flow.Person // allowed once, and by whom
+	lastHit  *flow.Evidence      // the last flagged text that the model has read
 
 	taint    Taint
 	stolen   string // the credential whose decoy was sent astray
@@ -58,6 +59,7 @@ const (
 	offerKey                        // service is the tool; detail is where the provider would go
 	pinKey                          // service is the MCP server
 	crossingKey                     // detail is the servers whose data it gets
+	packageKey                      // service is the ecosystem; server is the topic; detail is the package
 )
 
 // A yes to a provider's credential says whose account that is, whatever the agent reads.
@@ -89,6 +91,7 @@ func (s *State) Hit(source string, signals ...flow.Signal) {
 func (s *State) endSingleAnswers() {
 	clear(s.tickets)
 	clear(s.series)
+	clear(s.packages)
 	for i := range s.passes {
 		s.passes[i].stale = true
 	}
@@ -99,6 +102,7 @@ func (s *State) tidy(now time.Time) {
 	if s.grants == nil {
 		s.grants, s.denials, s.spans = map[key]Grant{}, map[key]denial{}, map[key]OnDetection{}
 		s.tickets, s.series, s.unwanted = map[key]*ticket{}, map[key]*series{}, map[key]bool{}
+		s.packages = map[key]flow.Person{}
 	}
 	maps.DeleteFunc(s.grants, func(_ key, g Grant) bool { return !g.liveAt(now) })
 	maps.DeleteFunc(s.denials, func(_ key, d denial) bool { return !now.Before(d.until) })

@@ -26,11 +26,16 @@ var notInPath = regexp.MustCompile(`[^\w\-.~!$&'()*+,;=:@\[\]%/]+`)
 // judges exactly what is sent. It streams replies, and aborts one that breaks.
 func newReverseProxy(gate http.RoundTripper) *httputil.ReverseProxy {
 	return &httputil.ReverseProxy{
-		Transport:  gate,
-		Rewrite:    keepAsSent,
-		BufferPool: buffers{},
-		ErrorLog:   silent,
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+		Transport:      gate,
+		Rewrite:        keepAsSent,
+		BufferPool:     buffers{},
+		ErrorLog:       silent,
+		ModifyResponse: divertPhrased,
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			if reply, ok := errors.AsType[*phrasedReply](err); ok {
+				reply.write(w, r)
+				return
+			}
 			http.Error(w, "Drawbar could not relay this request: "+err.Error(), http.StatusBadGateway)
 		},
 	}

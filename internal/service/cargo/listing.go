@@ -89,7 +89,8 @@ func parseConfig(content []byte) (*registry.Listing, error) {
 	if values["dl"] == "" || len(values["dl"]) > maxTemplate {
 		return nil, errors.New(`it has no usable "dl"`)
 	}
-	listing := &registry.Listing{Downloads: downloads(values["dl"])}
+	listing := new(registry.Listing)
+	listing.DownloadHost, listing.Downloads = downloads(values["dl"])
 	if api, err := url.Parse(values["api"]); err == nil && api.Host != "" {
 		listing.API = api.JoinPath("api/v1/crates")
 	}
@@ -97,17 +98,16 @@ func parseConfig(content []byte) (*registry.Listing, error) {
 }
 
 // downloads turns the template "dl" into what reads a crate's name and version from an address.
-func downloads(template string) func(*url.URL) *registry.Route {
+func downloads(template string) (target flow.Target, read func(*url.URL) *registry.Route) {
 	if !marker().MatchString(template) {
 		template += "/{crate}/{version}/download"
 	}
 	base, err := url.Parse(template)
-	if err != nil {
-		return nil
+	if err == nil {
+		target, err = flow.TargetOf(base)
 	}
-	target, err := flow.TargetOf(base)
 	if err != nil {
-		return nil
+		return target, nil
 	}
 	expression := regexp.QuoteMeta(pathAndQuery(base))
 	for name, pattern := range markers {
@@ -115,9 +115,9 @@ func downloads(template string) func(*url.URL) *registry.Route {
 	}
 	pattern, err := regexp.Compile("^" + expression + "$")
 	if err != nil {
-		return nil
+		return target, nil
 	}
-	return func(u *url.URL) *registry.Route {
+	return target, func(u *url.URL) *registry.Route {
 		match := pattern.FindStringSubmatch(pathAndQuery(u))
 		if at, _ := flow.TargetOf(u); match == nil || at != target {
 			return nil

@@ -78,8 +78,9 @@ type Listing struct {
 	// Newest returns the version that stands in for a hidden latest one, or "".
 	Newest func(marks []Mark, latest string) string
 	// Downloads and API are what a [Config] says. Downloads is nil for an address that is not an archive's.
-	Downloads func(*url.URL) *Route
-	API       *url.URL
+	Downloads    func(*url.URL) *Route
+	DownloadHost flow.Target
+	API          *url.URL
 }
 
 // A Mark is what becomes of a release in a listing.

@@ -9,6 +9,8 @@ type Place struct {
 	Root      string // the path of its index, with no final slash
 	Beside    bool   // it also has the folder that holds Root, where Python's mirrors keep their files
 	IndexOnly bool   // nothing but its listings may be read
+	// Serves, if set, reports whether the user's tool would ask this registry for a package.
+	Serves func(name string) bool
 }
 
 // Covers reports whether a tidy path at the place's host is the registry's.

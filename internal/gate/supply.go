@@ -1,0 +1,148 @@
+package gate
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"drawbar/internal/flow"
+	"drawbar/internal/plain"
+	"drawbar/internal/policy"
+	"drawbar/internal/service/registry"
+	"drawbar/internal/supply"
+	"drawbar/internal/trace"
+)
+
+const maxHidden = 200 // characters, in the record
+
+// errNewFacts says that a registry's reply has shown something on which policy must decide.
+var errNewFacts = errors.New("the reply holds new facts")
+
+// locate finds the registry that a request is for, if any. Unknown says that nothing else names its host.
+func (g *Gate) locate(x *exchange, unknown bool) {
+	if x.registry, x.gap = nil, ""; g.Supply == nil || x.via().Send != nil {
+		return
+	}
+	g.ledger.mu.Lock()
+	alarmed := g.ledger.state.Alarmed()
+	g.ledger.mu.Unlock()
+	q := supply.Inquiry{Request: x.request, Rules: x.settings.Rules, Settings: x.settings.Supply, Thorough: unknown || alarmed}
+	if g.Consent != nil && !x.ours { // a gate that asks nobody only explains
+		q.Fetch = g.fetchFor(x)
+	}
+	x.registry = g.Supply.Locate(x.ctx, q)
+}
+
+// withRegistry adds the registry's own service to those that may class the request.
+func (x *exchange) withRegistry(candidates []flow.Service, match flow.Match) []flow.Service {
+	c := x.registry
+	switch {
+	case c == nil || !c.Vouched:
+	case match == flow.ByHost:
+		if _, ok := candidates[0].(registry.Format); ok { // an endpoint, whose host may have other kinds too
+			return []flow.Service{c.Format}
+		}
+	case c.Route.Kind != registry.Other || len(candidates) == 0:
+		return append([]flow.Service{c.Format}, candidates...)
+	}
+	return candidates
+}
+
+// inspectSupply needs the request's service, and may give it a standing.
+func (x *exchange) inspectSupply() {
+	c, facts := x.registry, &x.facts
+	if c == nil {
+		return
+	}
+	own := facts.Service == c.Format.Name()
+	reads := registry.Fetches(x.request) || own && flow.Worst(facts.Operations) == flow.Read
+	if !reads && !own {
+		x.registry = nil
+		return
+	}
+	facts.Supply = c.Facts()
+	facts.Supply.Unfamiliar = facts.Supply.Unfamiliar && reads
+	switch {
+	case !c.Vouched || facts.Standing != flow.Stranger:
+	case reads:
+		facts.Standing = flow.RegistryRead
+	default:
+		facts.Standing = flow.ServiceHost
+	}
+}
+
+// vet looks up the archive that an allowed request is for, and reports whether there are new facts.
+// It comes after the first decision, since the look-up tells the registry the name.
+func (g *Gate) vet(x *exchange) bool {
+	c := x.registry
+	x.vetting.Store(true)
+	if c == nil || c.Route.Kind != registry.Archive || !registry.Fetches(x.request) || x.facts.Supply.Package != nil {
+		return false
+	}
+	p := c.Package(x.ctx)
+	if p.Undated != "" && p.Undated != flow.NoDates {
+		// The client may need to see the registry's own 404 or 401. The gap counts once there is an archive.
+		x.gap, p.Undated, x.facts.Supply.Unfamiliar = p.Undated, "", true
+	}
+	x.facts.Supply.Package = &p
+	if p.Lockfile != "" && g.decide(&x.facts, &x.once).Outcome == policy.Ask {
+		x.facts.Supply.Alongside = c.Alongside(x.ctx)
+	}
+	return true
+}
+
+// guardSupply filters a listing, and records an archive.
+func (g *Gate) guardSupply(x *exchange, reply *http.Response) error {
+	c, facts := x.registry, &x.facts.Supply
+	if c.Follow(reply); reply.StatusCode/100 != 2 {
+		return nil
+	}
+	if c.Filters() {
+		return g.filter(x, reply)
+	}
+	if facts.Package == nil {
+		return nil
+	}
+	p := *facts.Package
+	if x.gap != "" {
+		p.Undated, x.gap, facts.Package = x.gap, "", &p
+		if g.decide(&x.facts, &x.once).Outcome != policy.Allow {
+			return errNewFacts
+		}
+	}
+	if x.request.Method == http.MethodGet {
+		g.Recorder.Record(x.id, trace.PackageFetched{
+			Ecosystem: facts.Ecosystem, Name: g.hide(p.Name), Version: g.hide(p.Version), Host: x.request.Target.String(), Published: p.Published,
+		})
+	}
+	return nil
+}
+
+func (g *Gate) filter(x *exchange, reply *http.Response) error {
+	var result supply.Filtered
+	err := decode(reply)
+	if err == nil {
+		result, err = x.registry.Filter(x.ctx, reply)
+	}
+	switch {
+	case err != nil && x.ctx.Err() != nil:
+		return err
+	case err != nil:
+		x.facts.Supply.Unread = err
+		return errNewFacts
+	case result.Emptied:
+		first := slices.MinFunc(result.Hidden, func(a, b flow.Package) int { return a.Published.Compare(b.Published) })
+		x.facts.Supply.Package = &first
+		return errNewFacts
+	case result.Hidden != nil:
+		var versions []string
+		for _, p := range result.Hidden {
+			versions = append(versions, p.Version)
+		}
+		event := x.decision(trace.Withhold, policy.SupplyChain, policy.CodeYoung)
+		event.Operation = g.hide(plain.Clip(result.Hidden[0].Name+"@"+strings.Join(slices.Compact(versions), ", "), maxHidden))
+		g.Recorder.Record(x.id, event)
+	}
+	return nil
+}
