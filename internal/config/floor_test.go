@@ -161,7 +161,15 @@ func TestAClosedNetworkKeepsAProvidersToolsFromOtherHosts(t *testing.T) {
 	for _, host := range []string{"docs.example", "far.example"} {
 		facts.Offers = append(facts.Offers, flow.Offer{Name: host, Runner: flow.ProviderFetches, Destination: "https://" + host})
 	}
-	want(t, policy.Decide(&s.Rules, new(policy.State), facts, nil, time.Time{}).Remove, "[far.example]")
+	want(t, policy.Decide(&s.Rules, new(policy.State), facts, new(policy.Once), time.Time{}).Remove, "[far.example]")
+}
+
+func TestUnderTheRuleOfTwoOnlyTheFloorAllowsACallWhoseContextIsUnseen(t *testing.T) {
+	s := newHome(t).floored(t, "flow.rule_of_two = 'ask'\ntools.search.mode = 'allow'", "tools.'*'.mode = 'allow'")
+	for name, outcome := range map[string]policy.Outcome{"search": policy.Allow, "send": policy.Ask} {
+		facts := &flow.Facts{Call: &flow.Call{ToolCall: flow.ToolCall{Name: name}, Offered: true}, MCP: flow.MCP{Message: true, Blind: true}}
+		want(t, policy.Decide(&s.Rules, new(policy.State), facts, new(policy.Once), time.Time{}).Outcome, fmt.Sprint(outcome))
+	}
 }
 
 func TestAFloorHoldsWithNoSettingsOfTheUsersAndForFlags(t *testing.T) {
