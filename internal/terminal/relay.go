@@ -14,10 +14,7 @@ import (
 	"golang.org/x/term"
 )
 
-const (
-	readSize = 32 << 10
-	maxHeld  = 1 << 20 // in each direction; past it the writer has to wait
-)
+const maxHeld = 1 << 20 // in each direction; past it the writer has to wait
 
 // A relay moves bytes between the real terminal and the agent's. One goroutine
 // does all of it, so no key or byte of output can slip past a change of state.

@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 )
 
+const readSize = 32 << 10
+
 const (
 	esc = 0x1b
 	bel = 0x07
