@@ -31,7 +31,7 @@ func (in *install) followPlan(file string) (err error) {
 }
 
 func (in *install) newRedactor() *redact.Redactor {
-	redactor := redact.New(in.vault.Key("redaction"), in.settings.Redact.Patterns, in.vault.IsDecoy, in.vault.SecretsIn)
+	redactor := redact.New(in.vault.Key("redaction"), in.settings.Redact.Patterns, in.vault.IsDecoy, in.vault.SpelledIn)
 	redactor.Dir = in.dir
 	return redactor
 }

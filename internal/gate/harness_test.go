@@ -111,7 +111,7 @@ func newRig(t testing.TB, adjust func(*setup), reply http.HandlerFunc) *rig {
 			return map[string]flow.Standing{"model.example": flow.ModelProvider}[r.Target.Host]
 		},
 		Consent: r, Recorder: r, Vault: keys, Now: time.Now,
-		Replies: replies.Open, Marks: marks.Open(t.TempDir(), ""), Redactor: redact.New([]byte("key"), nil, keys.IsDecoy, keys.SecretsIn),
+		Replies: replies.Open, Marks: marks.Open(t.TempDir(), ""), Redactor: redact.New([]byte("key"), nil, keys.IsDecoy, keys.SpelledIn),
 	}
 	if adjust != nil {
 		adjust(&r.setup)

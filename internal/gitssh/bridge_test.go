@@ -45,7 +45,7 @@ func newRig(t *testing.T, session string) *rig {
 	must(t, err)
 	g := gate.New(gate.Options{
 		SpoolDir: t.TempDir(), Services: []flow.Service{git.Service{}}, Models: llm.NewReader(), Vault: v, Consent: r, Recorder: r, Now: time.Now,
-		Redactor: redact.New([]byte("key"), nil, v.IsDecoy, v.SecretsIn), Marks: marks.Open(t.TempDir(), ""),
+		Redactor: redact.New([]byte("key"), nil, v.IsDecoy, v.SpelledIn), Marks: marks.Open(t.TempDir(), ""),
 		Standing: func(*flow.Request) flow.Standing { return flow.Stranger },
 	}, gate.Settings{Rules: &policy.Rules{}, ConsentTimeout: time.Minute, Upstream: upstream.New(upstream.Options{Network: r})})
 	r.Bridge = New(Options{Gate: g, Rules: g.Rules, Vault: v, Host: r.host, Remotes: []Server{{Host: "own.example"}}, Tell: func(string) {}})

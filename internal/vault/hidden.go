@@ -68,6 +68,14 @@ func (v *Vault) SecretsIn(text string) []string {
 	return slices.Compact(names)
 }
 
+// SpelledIn returns the parts of text that spell real credentials.
+func (v *Vault) SpelledIn(text string) (parts []string) {
+	for _, m := range v.findSecrets([]byte(text)) {
+		parts = append(parts, text[m.start:m.start+len(m.text)])
+	}
+	return parts
+}
+
 func (v *Vault) findSecrets(data []byte) []match {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
