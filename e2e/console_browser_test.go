@@ -1,0 +1,133 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+// startConsole returns `drawbar console`, the link that it printed, and its port.
+func (u *user) startConsole() (p *process, link, port string) {
+	u.Helper()
+	p = u.start("drawbar", "console")
+	p.untilPrinted("#token=")
+	found := regexp.MustCompile(`http://127\.0\.0\.1:(\d+)/#token=\w+`).FindStringSubmatch(p.output.String())
+	return p, found[0], found[1]
+}
+
+// A browser is a headless Chromium with one tab.
+type browser struct {
+	*user
+	tab    context.Context
+	logged transcript // errors, exceptions and breaches of the content security policy
+}
+
+func (u *user) browse(link string) *browser {
+	u.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	u.Cleanup(cancel)
+	// Debian's Chromium has a sandbox of its own only with a setuid helper.
+	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.WindowSize(1280, 800))...)
+	u.Cleanup(cancel)
+	b := &browser{user: u}
+	b.tab, cancel = chromedp.NewContext(ctx)
+	u.Cleanup(cancel)
+	messages := chromedp.Console(b.tab)
+	go func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			fmt.Fprintln(&b.logged, message)
+		}
+	}()
+	// A headless window would come forward at the first press, which the console then ignores.
+	if _, err := chromedp.Call(b.tab, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
+		u.Fatal(err)
+	}
+	b.do(chromedp.Navigate(link))
+	return b
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	if err := chromedp.Do(b.tab, steps...); err != nil {
+		b.Fatalf("%v\n%s", err, &b.logged)
+	}
+}
+
+// value returns a JavaScript expression's value as text.
+func (b *browser) value(expression string) string {
+	b.Helper()
+	text, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+expression+")"))
+	if err != nil {
+		b.Fatalf("%s: %v\n%s", expression, err, &b.logged)
+	}
+	return text
+}
+
+func (b *browser) await(expression, want string) {
+	b.Helper()
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(b.value(expression), want); time.Sleep(30 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatalf("%s never had %q. The page shows:\n%s\n%s", expression, want, b.value("document.body.innerText"), &b.logged)
+		}
+	}
+}
+
+func (b *browser) see(texts ...string) {
+	b.Helper()
+	for _, text := range texts {
+		b.await(`document.querySelector("main")?.innerText`, text)
+	}
+}
+
+func (b *browser) has(selector string) {
+	b.Helper()
+	b.await(fmt.Sprintf("!!document.querySelector(%q)", selector), "true")
+}
+
+// click presses the mouse where the element is, once it is enabled. What covers it would get the click.
+func (b *browser) click(selector string) {
+	b.Helper()
+	b.has(selector + ":not(:disabled)")
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *browser) press(keys string) {
+	b.Helper()
+	b.do(chromedp.KeyEvent(keys))
+}
+
+// tabTo presses Tab until the element has the focus.
+func (b *browser) tabTo(selector string) {
+	b.Helper()
+	b.has(selector)
+	for range 100 {
+		if b.value(fmt.Sprintf("document.activeElement.matches(%q)", selector)) == "true" {
+			return
+		}
+		b.press("\t")
+	}
+	b.Fatalf("Tab never reached %s", selector)
+}
+
+// asks waits until a prompt about operation takes answers.
+func (b *browser) asks(operation string) {
+	b.Helper()
+	b.await(`document.querySelector(".prompt:has(.choices:enabled) .asked")?.innerText`, operation)
+}
+
+func (b *browser) loggedNothing() {
+	b.Helper()
+	if text := b.logged.String(); text != "" {
+		b.Errorf("the browser logged:\n%s", text)
+	}
+}
