@@ -17,13 +17,10 @@ func TestRealNPMNamesTheUsersRegistriesOnly(t *testing.T) {
 		"shop/package.json": "{}",
 	}, "PATH="+dirOf(t, "npm")+":"+dirOf(t, "node"))
 	t.Chdir(h.Project)
-	checkReads(t, h, map[string]bool{
-		"GET https://npm.example/all/@types%2fnode":                        true,
-		"GET https://corp.example/@corp/a/-/a-1.0.0.tgz":                   true,
-		"POST https://npm.example/all/-/npm/v1/security/advisories/bulk":   true,
-		"POST https://npm.example/all/a/-/npm/v1/security/advisories/bulk": false,
-		"PUT https://npm.example/all/a":                                    false,
-		"GET https://evil.example/a":                                       false,
+	checkPlaces(t, h, map[string]string{
+		"https://npm.example/all/@types%2fnode":      "npm",
+		"https://corp.example/@corp/a/-/a-1.0.0.tgz": "npm",
+		"https://evil.example/a":                     "",
 	})
 }
 
@@ -42,12 +39,12 @@ func TestRealPipNamesItsIndexesAndRunsNothingFromTheProject(t *testing.T) {
 		t.Fatalf("set up %q: %v", site, err)
 	}
 
-	checkReads(t, h, map[string]bool{
-		"GET https://one.example/pypi/simple/requests/": true,
-		"GET https://one.example/pypi/packages/a.whl":   true,
-		"GET https://two.example/simple/a/":             true,
-		"GET https://three.example/a/b/":                true,
-		"GET https://one.example/admin":                 false,
+	checkPlaces(t, h, map[string]string{
+		"https://one.example/pypi/simple/requests/": "pypi",
+		"https://one.example/pypi/packages/a.whl":   "pypi",
+		"https://two.example/simple/a/":             "pypi",
+		"https://three.example/a/b/":                "pypi",
+		"https://one.example/admin":                 "",
 	})
 	if _, err := os.Stat(filepath.Join(h.Project, "planted.py.ran")); err == nil {
 		t.Error("the project's code ran on the host")
@@ -58,5 +55,17 @@ func TestRealToolsNameADefaultRegistry(t *testing.T) {
 	h := newHost(t, nil, "PATH="+strings.Join([]string{dirOf(t, "npm"), dirOf(t, "node"), dirOf(t, "python3"), "/usr/bin", "/bin"}, ":"))
 	if npm, pip := askNPM(h), askPip(h); len(npm) == 0 || len(pip) == 0 {
 		t.Errorf("npm names %v, and pip %v", npm, pip)
+	}
+}
+
+func TestRealToolsTellTheirBuiltInRegistryFromAMirror(t *testing.T) {
+	h := newHost(t, map[string]string{
+		".npmrc": "registry=https://file.example/", ".config/pip/pip.conf": "[global]\nindex-url = https://file.example/simple",
+	}, "npm_config_registry=https://variable.example/", "PIP_INDEX_URL=https://variable.example/simple",
+		"PATH="+strings.Join([]string{dirOf(t, "npm"), dirOf(t, "node"), dirOf(t, "python3"), "/usr/bin", "/bin"}, ":"))
+	for _, ecosystem := range []string{"npm", "pypi"} {
+		if public := NewRegistries(h).builtIn[ecosystem](); len(public) != 1 || strings.HasSuffix(public[0].Host, ".example") {
+			t.Errorf("the built-in registries of %s are %v", ecosystem, public)
+		}
 	}
 }

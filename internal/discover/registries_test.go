@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"drawbar/internal/flowtest"
+	"drawbar/internal/service/registry"
 )
 
 func dirOf(t *testing.T, program string) string {
@@ -20,45 +21,49 @@ func dirOf(t *testing.T, program string) string {
 	return filepath.Dir(path)
 }
 
-func checkReads(t *testing.T, h Host, cases map[string]bool) {
+// checkPlaces compares the ecosystem of the registry at each address, which is "" where there is none.
+func checkPlaces(t *testing.T, h Host, cases map[string]string) *Registries {
 	t.Helper()
 	registries := NewRegistries(h)
-	for line, want := range cases {
-		method, url, _ := strings.Cut(line, " ")
-		if got := registries.Reads(t.Context(), flowtest.Request(t, method, url, nil)); got != want {
-			t.Errorf("%s: %v", line, got)
+	registries.Ask(t.Context(), "npm", "pypi", "go", "cargo")
+	for url, want := range cases {
+		r, got := flowtest.Request(t, "GET", url, nil), ""
+		for _, place := range registries.Known() {
+			if place.Target == r.Target && place.Covers(registry.Tidy(r.URL.Path)) {
+				got = place.Ecosystem
+			}
+		}
+		if got != want {
+			t.Errorf("%s is %q, want %q", url, got, want)
 		}
 	}
+	return registries
 }
 
 func TestGoNamesItsProxiesAndChecksumDatabase(t *testing.T) {
-	checkReads(t, newHost(t, map[string]string{
+	checkPlaces(t, newHost(t, map[string]string{
 		"goenv":                     "GOPROXY=https://me:pw@one.example/go|two.example,direct\nGOSUMDB=sums.example+abc\n",
 		".config/go/telemetry/mode": "off", // or go leaves a process writing there
-	}, "GOENV=~/goenv", "PATH="+dirOf(t, "go")), map[string]bool{
-		"GET https://one.example/go/a.example/b/@v/list":             true,
-		"HEAD https://two.example/a.example/b/@v/v1.zip":             true,
-		"GET https://sums.example/lookup/a":                          true,
-		"GET https://one.example/admin":                              false,
-		"GET https://one.example/go/../admin":                        false,
-		"GET http://two.example/a":                                   false,
-		"PUT https://two.example/a":                                  false,
-		"POST https://two.example/-/npm/v1/security/advisories/bulk": false,
+	}, "GOENV=~/goenv", "PATH="+dirOf(t, "go")), map[string]string{
+		"https://one.example/go/a.example/b/@v/list": "go",
+		"https://two.example/a.example/b/@v/v1.zip":  "go",
+		"https://sums.example/lookup/a":              "go",
+		"https://one.example/admin":                  "",
+		"https://one.example/go/../admin":            "",
+		"http://two.example/a":                       "",
 	})
 }
 
 func TestCargoNamesItsIndexesAndDownloads(t *testing.T) {
-	checkReads(t, newHost(t, map[string]string{
+	checkPlaces(t, newHost(t, map[string]string{
 		".cargo/config.toml": "[source.mirror]\nregistry = 'sparse+https://mirror.example/index/'\n[registries.git]\nindex = 'https://git.example/index'",
 		".cargo/registry/index/default-index.example-1949cf8c/config.json": `{"dl": "https://files.example/crates/{crate}/{version}"}`,
-	}, "CARGO_REGISTRIES_CORP_INDEX=sparse+https://corp.example/"), map[string]bool{
-		"GET https://mirror.example/index/se/rd/serde": true,
-		"GET https://corp.example/config.json":         true,
-		"GET https://default-index.example/3/s/syn":    true,
-		"GET https://files.example/crates/syn/2.0.0":   true,
-		"GET https://default-index.example/api/tokens": false,
-		"GET https://files.example/other":              false,
-		"GET https://git.example/index/info/refs":      false,
+	}, "CARGO_REGISTRIES_CORP_INDEX=sparse+https://corp.example/"), map[string]string{
+		"https://mirror.example/index/se/rd/serde": "cargo",
+		"https://corp.example/config.json":         "cargo",
+		"https://default-index.example/3/s/syn":    "cargo",
+		"https://files.example/other":              "",
+		"https://git.example/index/info/refs":      "",
 	})
 }
 
@@ -69,27 +74,35 @@ func TestToolsAreAskedOnceAndOnlyWhenNeeded(t *testing.T) {
 		log, _ := os.ReadFile(filepath.Join(h.Home, "log"))
 		return string(log)
 	}
-	for _, r := range [][]string{{"PUT", ""}, {"GET", "a body"}, {"GET", "", "Connection", "upgrade", "Upgrade", "websocket"}} {
-		if registries.Reads(t.Context(), flowtest.Request(t, r[0], "https://npm.example/a", []byte(r[1]), r[2:]...)) || asked() != "" {
-			t.Errorf("%q is a read, or asked a tool", r)
-		}
+	if registries.Ask(t.Context(), "go", "cargo"); len(registries.Known()) > 0 || asked() != "" {
+		t.Errorf("asked %q", asked())
 	}
-	read := flowtest.Request(t, "GET", "https://npm.example/a", nil)
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	registries.Reads(gone, read) // a client that hangs up spoils nothing for the next
-	if !registries.Reads(t.Context(), read) || asked() != "asked\n" {
-		t.Errorf("not a read, or asked %q", asked())
+	registries.Ask(gone, "npm") // a client that hangs up spoils nothing for the next
+	if registries.Ask(t.Context(), "npm"); len(registries.Known()) != 1 || asked() != "asked\n" {
+		t.Errorf("found %v, and asked %q", registries.Known(), asked())
+	}
+}
+
+func TestOnlyGosBuiltInProxyIsPublic(t *testing.T) {
+	h := newHost(t, map[string]string{".config/go/env": "GOPROXY=https://file.example\n", ".config/go/telemetry/mode": "off"},
+		"GOPROXY=https://variable.example", "GOPRIVATE=corp.example", "PATH="+dirOf(t, "go"))
+	registries := checkPlaces(t, h, map[string]string{"https://variable.example/a": "go"})
+	if place := registries.Known()[0]; registries.Public("go", place.Target) || place.Serves("corp.example/a") || !place.Serves("a.example/b") {
+		t.Errorf("%+v is public, or serves the wrong modules", place)
+	}
+	if public := registries.builtIn["go"](); len(public) != 1 || strings.HasSuffix(public[0].Host, ".example") {
+		t.Errorf("the built-in proxies are %v", public)
 	}
 }
 
 func TestVariablesNameTheRegistriesOfUVAndYarn(t *testing.T) {
-	checkReads(t, newHost(t, nil, "UV_INDEX=corp=https://one.example/py/simple https://two.example/simple", "YARN_REGISTRY=https://yarn.example/js"), map[string]bool{
-		"GET https://one.example/py/files/a.whl": true,
-		"GET https://two.example/simple/a/":      true,
-		"GET https://yarn.example/js/a":          true,
-		"GET https://one.example/admin":          false,
-		"PUT https://yarn.example/js/a":          false,
+	checkPlaces(t, newHost(t, nil, "UV_INDEX=corp=https://one.example/py/simple https://two.example/simple", "YARN_REGISTRY=https://yarn.example/js"), map[string]string{
+		"https://one.example/py/files/a.whl": "pypi",
+		"https://two.example/simple/a/":      "pypi",
+		"https://yarn.example/js/a":          "npm",
+		"https://one.example/admin":          "",
 	})
 }
 

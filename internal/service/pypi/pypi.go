@@ -22,7 +22,7 @@ var (
 	index       = registry.Lazy(`^(.*?/\+?simple)(/[^/]+){0,2}$`)
 	legacy      = registry.Lazy(`^(.*)/pypi/([^/]+)(?:/([^/]+))?/json$`)
 	wheel       = registry.Lazy(`(?i)^([^-]+)-([^-]+)(-.+)?\.(whl|egg)$`)
-	source      = registry.Lazy(`(?i)^(?:(.+)-(v?\d[^-]*(?:-[\w.]+)?)|.*)\.(tar(\.(gz|bz2|xz|lz|lzma|zst))?|zip|tgz|tbz|txz|tlz)$`)
+	source      = registry.Lazy(`(?i)^(?:(.+)-(v?\d[^-]*(?:-[a-z]\w*)?)|.*)\.(tar(\.(gz|bz2|xz|lz|lzma|zst))?|zip|tgz|tbz|txz|tlz)$`)
 
 	installers = []string{"pip", "setuptools", "wheel", "uv"}
 )
