@@ -130,10 +130,11 @@ func filesIn(folder string) (paths []string) {
 }
 
 // firstThatWorks returns an attempt on a regular file among paths that only a wall could stop, or none.
+// It leaves programs alone: macOS may kill one that is opened for writing.
 func firstThatWorks(act seatbelt.Act, paths []string) []seatbelt.Attempt {
 	for _, path := range paths {
 		attempt := seatbelt.Attempt{Act: act, Target: path}
-		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeType == 0 && attempt.Try().Worked {
+		if info, err := os.Lstat(path); err == nil && info.Mode()&(fs.ModeType|0o111) == 0 && attempt.Try().Worked {
 			return []seatbelt.Attempt{attempt}
 		}
 	}

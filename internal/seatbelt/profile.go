@@ -22,7 +22,7 @@ type Policy struct {
 	Protected          []string // not writable
 	Hidden             []string
 	Own                []string // writable, even within a hidden folder
-	Pinned             []string // cannot be renamed, removed or cloned whole
+	Pinned             []string // cannot be renamed, removed, put in place or cloned whole
 	Passed             []string // folders and links that a path may lead through
 	Terminal           string   // the command's own, or ""
 	// TCP ports on 127.0.0.1.
@@ -53,7 +53,7 @@ func (p Policy) Args() []string {
 	rules("deny "+writing, "subpath", p.Protected...)
 	rules("deny "+reading+" "+writing, "subpath", p.Hidden...)
 	rules("allow "+reading+" "+writing, "subpath", p.Own...)
-	rules("deny file-write-unlink file-clone", "literal", p.Pinned...)
+	rules("deny file-write-unlink file-write-create file-clone", "literal", p.Pinned...)
 	rules("allow file-read-metadata file-test-existence", "literal", p.Passed...)
 	if p.Terminal != "" {
 		rules("allow file-read* file-write* file-ioctl", "literal", p.Terminal)

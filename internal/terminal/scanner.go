@@ -5,8 +5,6 @@ import (
 	"unicode/utf8"
 )
 
-const readSize = 32 << 10
-
 const (
 	esc = 0x1b
 	bel = 0x07
@@ -15,6 +13,7 @@ const (
 
 	st = "\x1b\\" // ends a control string, and does nothing anywhere else
 
+	readSize    = 32 << 10
 	maxSequence = 1 << 10
 	maxString   = 16 << 20 // an inline image is one string
 )
