@@ -75,8 +75,14 @@ func TestInTheConsoleAHeldRequestIsApprovedDeniedOrLostToTheTerminal(t *testing.
 func TestByKeyboardAloneAGrantIsGivenAndRevokedAndAModeIsChanged(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	_, link, _ := u.startConsole()
-	b := u.browse(link)
+	u.write("~/bin/xdg-open", "#!/bin/sh\necho \"$@\" > ~/opening && mv ~/opening ~/opened\n")
+	u.host("chmod +x ~/bin/xdg-open")
+	server := u.console("sh", "-c", `DISPLAY=:9 PATH=~/bin:$PATH exec drawbar console`)
+	server.until("it opened a browser", func() bool { return strings.Contains(u.host("ls ~"), "opened") })
+	launcher := strings.TrimSpace(u.read("~/opened"))
+	lacks(t, launcher, "token")
+	contains(t, u.host("stat -c %a "+launcher), "600")
+	b := u.browse("file://" + launcher)
 	c, arrived := u.poster()
 
 	c.press("shop\r")

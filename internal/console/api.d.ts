@@ -3,7 +3,7 @@
 interface Origin { mode?: string; command?: string[]; workspace?: string }
 
 interface Evidence { kind: "flagged" | "destination" | "data"; source: string; passage?: string; mark?: string; signals?: string[]; decoded?: string }
-interface Question { title: string; operation: string; detail?: string; covers?: string; evidence?: Evidence[]; rest?: string }
+interface Question { title: string; operation: string; detail?: string; covers?: string; tool?: string; evidence?: Evidence[]; rest?: string }
 interface Choice { answer: string; label: string }
 interface Prompt { id: string; run_id: string; questions: Question[]; choices: Choice[]; deadline: string; run: Origin }
 interface Now { time: string; prompts: Prompt[]; live: string[]; problem: string }

@@ -1,7 +1,8 @@
-// The pieces that pages share. Outside text is always set in monospace, which Drawbar's own words never are.
+// The pieces that pages share. Outside text is set in monospace, so that it cannot pass for a heading or a label.
 import { Failure, messageOf } from "./api.js";
 import { h, lines, redraw } from "./dom.js";
 import { baseName, programOf, shortID, words } from "./format.js";
+import { spelledBy } from "./text.js";
 
 /** @param {string | undefined} text */
 export const outside = text => h("span.outside", {}, text);
@@ -27,7 +28,7 @@ export function exhibit({ kind, source, passage: text, mark, signals, decoded })
   return h("figure.exhibit." + tone, {},
     h("figcaption", {}, h("b", {}, lead), outside(source), h("span.signals", {}, [...new Set(signals)].map(name => pill("", words(name))))),
     !!text && passage(text, mark),
-    !!decoded && [h("p.label", {}, "The hidden text reads"), passage(decoded)]);
+    !!decoded && !spelledBy(text ?? "").includes(decoded) && [h("p.label", {}, "The hidden text reads"), passage(decoded)]);
 }
 
 /** @param {Finding} finding */

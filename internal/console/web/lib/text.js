@@ -14,9 +14,9 @@ const mostMarks = 2000; // the rest are spelled out as plain text, which costs n
 /** @param {string} character */
 const codeOf = character => "U+" + (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
 
-/** Unicode's tag characters mirror ASCII, and a model reads them. @param {string[]} characters */
-function spelledBy(characters) {
-  const codes = characters.map(c => (c.codePointAt(0) ?? 0) - 0xe0000);
+/** Unicode's tag characters mirror ASCII, and a model reads them. @param {string} text */
+export function spelledBy(text) {
+  const codes = [...text].map(c => (c.codePointAt(0) ?? 0) - 0xe0000);
   return codes.filter(code => code >= 0x20 && code < 0x7f).map(code => String.fromCodePoint(code)).join("");
 }
 
@@ -29,7 +29,7 @@ function span(className, text, title) {
 
 /** @param {string} run @returns {string} */
 function nameHidden(run) {
-  const characters = [...run], spelled = spelledBy(characters);
+  const characters = [...run], spelled = spelledBy(run);
   if (spelled) return `${characters.length} hidden: ${spelled}`;
   if (characters.length > longestRun) return `${codeOf(characters[0])} and ${characters.length - 1} more`;
   return characters.map(codeOf).join(" ");
@@ -62,7 +62,9 @@ export function visible(text, lines = false) {
       plain += `<${name}>`;
       continue;
     }
-    nodes.push(plain, lookalike ? span("lookalike", lookalike, `${name}: not a Latin letter`) : span("hidden", name, "Not visible in the original"));
+    nodes.push(plain, lookalike
+      ? span("lookalike", lookalike, `${name}: not a Latin letter`)
+      : span(gap ? "hidden gap" : "hidden", name, "Not visible in the original"));
     plain = lines && gap?.includes("\n") ? "\n" : "";
   }
   return [...nodes, plain + text.slice(at)];

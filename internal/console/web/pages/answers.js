@@ -12,13 +12,16 @@ const line = (name, notes, end) => h("li", {}, h("div", {}, name, h("p", {}, not
 const reading = r => line(outside(r.source), words(r.surface),
   [r.flagged ? pill("bad", "flagged") : r.review && pill("warn", "review"), r.size > 0 && size(r.size)]);
 
+/** The agent's own prompt and tools come last. @param {Reading} r */
+const interestOf = r => (r.flagged ? 4 : 0) + (["instructions", "tool_description"].includes(r.surface) ? 0 : 2) + (r.review ? 1 : 0);
+
 /** @param {Calling} c */
 const calling = c => line(outside(c.name), c.host ? [!!c.effect && c.effect + " at ", outside(c.host)] : c.effect ?? "tool",
   [c.blocked > 0 && pill("bad", `${number(c.blocked)} blocked`), c.passed > 0 && count(c.passed, "time")]);
 
 /** @param {Sending} s */
 const sending = s => line(outside(s.host),
-  [s.requests ? count(s.requests, s.model ? "model request" : "request") : "nothing was sent", !!s.credentials && [" with ", outside(s.credentials.join(", "))]],
+  [!!s.model && "model provider, ", s.requests ? count(s.requests, "request") : "nothing was sent", !!s.credentials && [" with ", outside(s.credentials.join(", "))]],
   [s.refused > 0 && pill("bad", `${number(s.refused)} refused`), s.requests > 0 && size(s.bytes_sent)]);
 
 /** @param {string} runID */
@@ -44,7 +47,7 @@ export function answers(runID) {
     return { element, show };
   }
 
-  const read = column("read", "What did it read?", "Nothing went to a model.", r => (r.flagged ? 2 : r.review ? 1 : 0), reading);
+  const read = column("read", "What did it read?", "Nothing went to a model.", interestOf, reading);
   const called = column("called", "What did it call?", "No tool, and nothing that writes.", c => (c.blocked ? 2 : c.effect ? 1 : 0), calling);
   const sent = column("sent", "What left the machine?", "No request was made.", s => s.bytes_sent, sending);
   return {

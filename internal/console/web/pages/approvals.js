@@ -4,7 +4,7 @@ import { fill, h, redraw } from "../lib/dom.js";
 import { count, countdown } from "../lib/format.js";
 import { secondsUntil, watchClock, watchNow } from "../lib/now.js";
 import { code, empty, outside, troubleSpot, who } from "../lib/parts.js";
-import { openPrompt } from "./prompt.js";
+import { openPrompt, titleOf } from "./prompt.js";
 
 /** @param {Prompt} prompt */
 const keyOf = prompt => prompt.run_id + "/" + prompt.id;
@@ -40,7 +40,7 @@ export function approvals(main, _, left) {
     redraw(list, [queue.map(keyOf), current], () => queue.map(prompt => h("li", {},
       h("button", { "data-item": "follows", "data-id": keyOf(prompt), "aria-current": keyOf(prompt) === current, onclick: () => choose(prompt) },
         h("span.first", {}, outside(prompt.questions[0]?.operation), h("time", { datetime: prompt.deadline })),
-        h("span.title", {}, prompt.questions[0]?.title),
+        h("span.title", {}, prompt.questions.slice(0, 1).map(titleOf)),
         h("span.by", {}, who(prompt.run))))));
     tick();
   }

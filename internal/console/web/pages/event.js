@@ -32,12 +32,12 @@ function wording(e) {
     case "span_read": return ["bare", "read", outside(e.source), `${words(e.surface)} · ${size(e.size)}`];
     case "package_fetched": return ["bare", "package", outside(`${e.name} ${e.version ?? ""}`), e.ecosystem];
     case "finding": return [e.flagged ? "bad" : "warn", e.flagged ? "flagged" : "review",
-      [outside(e.source), "  ", h("span.soft", {}, outside(e.decoded ?? e.preview))], `score ${e.score.toFixed(2)}`];
+      [outside(e.source), h("span.soft", {}, "  ·  ", outside(e.decoded ?? e.preview))], `score ${e.score.toFixed(2)}`];
     case "decision": return decision(e);
     case "request_done": return request(e);
     case "tool_called": return ["bare", "tool", towards(e.tool, e.destinations?.join(", ")), e.labels?.join(", ")];
     case "tainted": return [e.label === "untrusted" ? "warn" : e.label === "private" ? "private" : "outward", e.label, outside(e.source), "Rule of Two"];
-    case "approval_required": return ["warn.bare", "asked", [outside(e.operation), "  ", h("span.soft", {}, outside(e.title))]];
+    case "approval_required": return ["warn.bare", "asked", [outside(e.operation), h("span.soft", {}, "  ·  ", outside(e.title))]];
     case "lead": return e.role === "destination"
       ? ["warn.bare", "traced", [outside(e.value), " came from ", outside(e.source)]]
       : ["private.bare", "traced", ["data from ", outside(e.source)]];
@@ -60,6 +60,12 @@ function bodies(e) {
   return place;
 }
 
+/** @param {unknown} value @returns {string} */
+function spell(value) {
+  if (Array.isArray(value)) return value.map(item => (typeof item === "string" ? JSON.stringify(item) : spell(item))).join(", ");
+  return value && typeof value === "object" ? Object.entries(value).map(([name, field]) => `${name}=${spell(field)}`).join(" ") : String(value);
+}
+
 /** @param {Recorded} e */
 function particulars(e) {
   const shownAbove = ["kind", "preview", "decoded", "passage"];
@@ -67,7 +73,7 @@ function particulars(e) {
   return h("div.particulars", {},
     e.kind === "finding" && (e.flagged ? findingExhibit(e) : [e.preview, e.decoded].map(text => !!text && passage(text))),
     e.kind === "lead" && leadExhibit(e),
-    h("dl", {}, fields.map(([name, value]) => [h("dt", {}, words(name)), h("dd", {}, outside(typeof value === "string" ? value : JSON.stringify(value)))])),
+    h("dl", {}, fields.map(([name, value]) => [h("dt", {}, words(name)), h("dd", {}, outside(spell(value)))])),
     e.kind === "request_done" && !!e.request && bodies(e),
     h("p.links", {}, h("a", { href: runHref(e.run_id) }, "Overview of its run"),
       !!e.request && h("a", { href: runHref(e.run_id, "/timeline?request=" + e.request) }, `Every event of request ${e.request}`)));

@@ -9,12 +9,21 @@ import { block, exhibit, outside, runLink, who } from "../lib/parts.js";
 
 const lingerOwn = 900, lingerOther = 2500; // ms for which the outcome is shown
 
+/** A title is Drawbar's sentence around a tool's name or a host, which are set apart. @param {Question} question */
+export function titleOf({ title, tool }) {
+  const at = tool ? title.indexOf(" " + tool) + 1 : 0;
+  /** @param {string} text */
+  const withHosts = text => text.split(/(,? )/).map(word => (/[.:/@_]/.test(word) ? outside(word) : word));
+  return tool && at ? [withHosts(title.slice(0, at)), outside(tool), withHosts(title.slice(at + tool.length))] : withHosts(title);
+}
+
 /** @param {Question} question @param {number} index @param {Question[]} all */
-function questionView({ title, operation, detail, rest, covers, evidence }, index, all) {
+function questionView(question, index, all) {
+  const { operation, detail, rest, covers, evidence } = question;
   const more = evidence?.length ? rest : detail;
   return h("article.question", {},
     all.length > 1 && h("p.label", {}, `Question ${index + 1} of ${all.length}`),
-    h("h2", {}, title),
+    h("h2", {}, titleOf(question)),
     !!operation && h("pre.block.operation", {}, operation),
     evidence?.map(exhibit),
     !!more && [h("p.label", {}, "Details"), block(lines(more))],
@@ -59,7 +68,8 @@ export function openPrompt(prompt, next) {
     sending = false;
   }
 
-  fill(status, "The agent is held until you answer, here or at its terminal.");
+  const asked = prompt.questions.length;
+  fill(status, asked > 1 ? `One answer settles all ${asked} questions.` : "It is held until you answer, here or at a terminal.");
   arm(choices, ended.signal);
   // As at the terminal, a key only points at an answer, and Enter gives it.
   addEventListener("keydown", event => {

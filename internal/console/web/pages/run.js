@@ -1,8 +1,8 @@
 // One run: its facts, and then either its overview or its timeline.
-import { get, poll } from "../lib/api.js";
+import { Failure, get, poll } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { commandOf, count, moment, number, shortID, span } from "../lib/format.js";
-import { code, outside, raise, runHref, troubleSpot } from "../lib/parts.js";
+import { code, empty, outside, raise, runHref, troubleSpot } from "../lib/parts.js";
 import { answers } from "./answers.js";
 import { filteredFeed } from "./filters.js";
 import { pathPicture } from "./path.js";
@@ -15,8 +15,8 @@ function summary(run) {
     h("header.heading", {}, h("h1", {}, "Run " + shortID(run.run_id)), runState(run), h("p.command", {}, outside(commandOf(run)))),
     h("p.about", {}, [!!run.workspace && outside(run.workspace), moment(run.started), span(run.started, run.latest), count(run.events, "event"), tokens]
       .map(item => item && h("span", {}, item))),
-    h("ul.three", { "aria-label": "The Rule of Two" }, facts.map(({ fact, tone, name }) => h("li." + (run[fact] ? tone : "none"), {},
-      h("b", {}, name), run[fact] ? h("p", {}, "first: ", outside(run[fact])) : h("p", {}, run.live ? "not so far" : "no")))),
+    h("ul.three", { "aria-label": "The Rule of Two" }, facts.map(({ fact, tone, name, not }) => h("li." + (run[fact] ? tone : "none"), {},
+      h("b", {}, run[fact] ? name : not), h("p", {}, run[fact] ? ["first: ", outside(run[fact])] : run.live && "so far")))),
     !!run.trimmed && h("p.aside", {}, "Retention has deleted this run's first events, so what follows is only a part."),
   ];
 }
@@ -45,7 +45,13 @@ export function oneRun(main, route, left) {
     three.show(story);
     raise(reply);
     return !story.whole && !onTimeline ? 0 : reply.run.live ? 1000 : 10_000;
-  }, spot.report);
+  }, error => {
+    const unknown = error instanceof Failure && error.status === 404;
+    spot.report(unknown ? undefined : error);
+    if (!unknown) return;
+    rest.hidden = true;
+    redraw(top, "unknown", () => empty("That run is not on record", "Retention may have deleted it. ", h("a", { href: "#/runs" }, "See the runs that are.")));
+  });
 }
 
 /** @param {string} id @param {Route} route @param {AbortSignal} left */

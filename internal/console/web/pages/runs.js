@@ -3,11 +3,11 @@ import { fill, h, redraw } from "../lib/dom.js";
 import { baseName, commandOf, moment, number, shortID, size, span } from "../lib/format.js";
 import { code, empty, heading, outside, pill, raise, runHref, table, troubleSpot } from "../lib/parts.js";
 
-/** The Rule of Two. @type {{fact: "untrusted" | "private" | "outward", tone: string, name: string}[]} */
+/** The Rule of Two. @type {{fact: "untrusted" | "private" | "outward", tone: string, name: string, not: string}[]} */
 export const facts = [
-  { fact: "untrusted", tone: "warn", name: "Read untrusted content" },
-  { fact: "private", tone: "private", name: "Holds private data" },
-  { fact: "outward", tone: "outward", name: "Acted outward" },
+  { fact: "untrusted", tone: "warn", name: "Read untrusted content", not: "Read nothing untrusted" },
+  { fact: "private", tone: "private", name: "Holds private data", not: "Holds no private data" },
+  { fact: "outward", tone: "outward", name: "Acted outward", not: "Has not acted outward" },
 ];
 
 /** @param {Run} run */
@@ -28,8 +28,8 @@ function row(run) {
     h("td.bounded", {}, outside(baseName(run.workspace ?? ""))),
     h("td.soft", {}, moment(run.started)),
     h("td.figure.soft", {}, span(run.started, run.latest)),
-    h("td", {}, h("span.facts", {}, facts.map(({ fact, tone, name }) => h("abbr." + (run[fact] ? tone : "none"),
-      { title: name + (run[fact] ? "" : ": no"), "aria-label": name + (run[fact] ? ": yes" : ": no") }, fact[0].toUpperCase())))),
+    h("td", {}, h("span.facts", {}, facts.map(({ fact, tone, name, not }) => h("abbr." + (run[fact] ? tone : "none"),
+      { title: run[fact] ? name : not }, fact[0].toUpperCase())))),
     figure(run.requests), h("td.figure.soft", {}, size(run.bytes_sent)), figure(run.flagged, "bad"), figure(run.blocked, "bad"));
 }
 
@@ -41,7 +41,7 @@ export function runs(main, { query }, left) {
     /** @type {{runs: Run[], next: string, problem: string}} */
     const reply = await get("runs", { before });
     redraw(list, reply, () => !reply.runs.length && !before
-      ? empty("No run is on record", "Start an agent with ", code("drawbar run -- claude"), ", or watch an attack being stopped with ", code("drawbar demo"), ".")
+      ? empty("No run is on record", "Start an agent with ", code("drawbar run -- claude"), ". What it reads, calls and sends is then kept here.")
       : [
         table(["Run", "State", "Command", "Workspace", "Started", ">Lasted", "Rule of Two", ">Requests", ">Sent", ">Flagged", ">Blocked"], reply.runs.map(row)),
         h("p.paging", {},

@@ -13,6 +13,7 @@ const named = {
   "guardrails.gitlab": ["GitLab"], "guardrails.bitbucket": ["Bitbucket"], "guardrails.aws": ["AWS"],
   "guardrails.digitalocean": ["DigitalOcean"], "guardrails.docker": ["Container registries"], "guardrails.mongodb": ["MongoDB"],
   "guardrails.clickhouse": ["ClickHouse"], "guardrails.elasticsearch": ["Elasticsearch"],
+  "guardrails.npm": ["npm registries"], "guardrails.pypi": ["Python indexes"], "guardrails.go": ["Go proxies"], "guardrails.cargo": ["Cargo registries"],
   "network.other_hosts": ["Other hosts", "Those that nothing else allows"],
   "flow.rule_of_two": ["Rule of Two", "An outward act by a run that has read untrusted content and holds private data"],
   "flow.defuse_output": ["Defuse the model's output", "Take out remote images, and links that carry data"],
@@ -26,7 +27,7 @@ const named = {
 /** @type {[title: string, tables: string[], about?: string][]} */
 const groups = [
   ["Detectors", ["detect"]],
-  ["Guardrails", ["guardrails"], "Reads pass. Writes and destructive calls: ask asks about both, block-destructive passes writes only, read-only refuses both."],
+  ["Guardrails", ["guardrails"], "Reads always pass. “ask” holds writes and destructive calls for you, “block-destructive” passes writes only, and “read-only” refuses both."],
   ["Network and flow", ["network", "flow", "redact"]],
   ["Packages and the record", ["supply_chain", "record", "export"]],
 ];
