@@ -20,6 +20,7 @@ import (
 // BenchmarkInstall installs 200 packages over TLS into empty caches, in turn with and without
 // Drawbar, whose start and end are counted. Each package has a young version to hide. The
 // registry answers at once, which is the worst case, or after a delay like a nearby one's.
+// The figures are medians; on a busy machine only that of processor time means much.
 func BenchmarkInstall(b *testing.B) {
 	var releases, chosen []release
 	var names []string
@@ -54,12 +55,15 @@ func compareInstalls(b *testing.B, releases []release, delay time.Duration, scri
 		files["shop/"+name] = content
 	}
 	const trust = "export NODE_EXTRA_CA_CERTS=~/root.pem PIP_CERT=~/root.pem SSL_CERT_FILE=~/root.pem CARGO_HTTP_CAINFO=~/root.pem; "
-	var without, with, ratios []float64
+	figures := map[string][]float64{}
 	for b.Loop() {
-		bare, guarded := timeInstall(b, files, "sh", "-ec", trust+script), timeInstall(b, files, "drawbar", "run", "--", "sh", "-ec", script)
-		without, with, ratios = append(without, bare), append(with, guarded), append(ratios, guarded/bare)
+		bare, bareCPU := timeInstall(b, files, "sh", "-ec", trust+script)
+		guarded, guardedCPU := timeInstall(b, files, "drawbar", "run", "--", "sh", "-ec", script)
+		for unit, value := range map[string]float64{"s-without": bare, "s-with": guarded, "ratio": guarded / bare, "cpu-ratio": guardedCPU / bareCPU} {
+			figures[unit] = append(figures[unit], value)
+		}
 	}
-	for unit, values := range map[string][]float64{"s-without": without, "s-with": with, "ratio": ratios} {
+	for unit, values := range figures {
 		slices.Sort(values)
 		b.ReportMetric(values[len(values)/2], unit)
 	}
@@ -67,7 +71,7 @@ func compareInstalls(b *testing.B, releases []release, delay time.Duration, scri
 }
 
 // timeInstall runs a command in a new HOME that holds files, and returns the seconds.
-func timeInstall(b *testing.B, files map[string]string, args ...string) float64 {
+func timeInstall(b *testing.B, files map[string]string, args ...string) (wall, processor float64) {
 	home, err := os.MkdirTemp("", "home")
 	for name, content := range files {
 		if name = filepath.Join(home, name); err == nil {
@@ -87,5 +91,5 @@ func timeInstall(b *testing.B, files map[string]string, args ...string) float64 
 	if installed := strings.Count(string(output), "this is part"); err != nil || installed != 200 {
 		b.Fatalf("%s installed %d packages, %v:\n%s", args[0], installed, err, output)
 	}
-	return took.Seconds()
+	return took.Seconds(), (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 }
