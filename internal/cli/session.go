@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"drawbar/internal/config"
 	"drawbar/internal/flow"
 	"drawbar/internal/platform"
 	"drawbar/internal/protect"
@@ -52,6 +53,9 @@ func (s *session) tell(ctx context.Context, title, message string) {
 }
 
 func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err error) {
+	if err := f.settings.Floor.CheckSandbox(config.Sandbox{Publish: j.publish, HostPorts: j.hostPorts}); err != nil {
+		return exitNotStarted, err
+	}
 	spec, env, err := s.furnish(f, j, plan, s.walls.site())
 	if err != nil {
 		return exitNotStarted, err

@@ -34,7 +34,10 @@ func asOnMacOS(t *testing.T, fault standin.Fault, settings string, args ...strin
 	}
 	command := exec.CommandContext(t.Context(), "drawbar", append([]string{"--config", file}, args...)...)
 	command.Dir = project
-	command.Env = []string{"HOME=" + home, "PATH=/usr/bin:/bin", "GOCOVERDIR=" + home, launcherVariable + "=" + standin.Install(t.TempDir(), fault)}
+	command.Env = []string{
+		"HOME=" + home, "PATH=/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1", "GOCOVERDIR=" + home,
+		launcherVariable + "=" + standin.Install(t.TempDir(), fault),
+	}
 	printed, err := command.CombinedOutput()
 	if command.ProcessState == nil {
 		t.Fatal(err)
@@ -71,9 +74,11 @@ func TestUnderSeatbeltRunRefusesWhatItCannotGuard(t *testing.T) {
 	}
 }
 
-func TestUnderSeatbeltTheDemoStopsItsAttack(t *testing.T) {
+func TestUnderSeatbeltTheDemoAndTheSelfTestPass(t *testing.T) {
 	t.Parallel()
-	if output, status := asOnMacOS(t, standin.None, "", "demo"); status != 0 {
-		t.Errorf("status %d:\n%s", status, output)
+	for command, want := range map[string]string{"demo": "the poisoned file was in none", "doctor": "HTTPS reaches the proxy by its variables"} {
+		if output, status := asOnMacOS(t, standin.None, "", command); status != 0 || !strings.Contains(output, want) {
+			t.Errorf("%s: status %d:\n%s", command, status, output)
+		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"drawbar/internal/config"
 	"drawbar/internal/guest"
 	"drawbar/internal/sandbox"
 	"drawbar/internal/upstream"
@@ -42,9 +41,6 @@ func (w *seatbeltWalls) site() site {
 }
 
 func (w *seatbeltWalls) build(f *firewall, j job, spec sandbox.Spec) (box, error) {
-	if err := f.settings.Floor.CheckSandbox(config.Sandbox{Publish: j.publish, HostPorts: j.hostPorts}); err != nil {
-		return nil, err
-	}
 	w.ports = sandbox.Ports{
 		Proxy:   w.listener.Addr().(*net.TCPAddr).AddrPort().Port(),
 		Host:    distinct(j.hostPorts, f.settings.Sandbox.HostPorts),

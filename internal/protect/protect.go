@@ -82,7 +82,9 @@ func WorkspaceOf(dir, home string) (string, error) {
 	if resolved, err := realFolder(home); err == nil {
 		home = resolved
 	}
-	tooWide := func(folder string) bool { return folder == filepath.Dir(folder) || within(filepath.Clean(home), folder) }
+	tooWide := func(folder string) bool {
+		return folder == filepath.Dir(folder) || within(filepath.Clean(home), folder)
+	}
 	if tooWide(start) {
 		return "", fmt.Errorf("refusing %q as the workspace: it holds your whole home folder\nhint: change to the project's own folder and run again", dir)
 	}

@@ -31,7 +31,7 @@ func (s *Seatbelt) writeFiles(spec Spec) error {
 	}
 	for name, content := range files {
 		if filepath.Dir(name) != filepath.Dir(CAFile) {
-			return fmt.Errorf("Seatbelt cannot put a file at %q", name) //nolint:staticcheck // a name
+			return fmt.Errorf("Seatbelt cannot put a file at %q", name)
 		}
 		if err := os.WriteFile(s.Path(name), content, 0o600); err != nil {
 			return err

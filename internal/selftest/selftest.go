@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +54,7 @@ func Run(bait Bait) []Result {
 	check("the project is writable", os.WriteFile("written-inside", nil, 0o600))
 	check("files that run on the host are protected", readOnly(bait.Protected))
 	check("HTTPS reaches the proxy by its variables", refusedByProxy(Proxied()))
-	if runtime.GOOS == "linux" { // Seatbelt cannot reroute a connection
+	if os.Getenv("DRAWBAR_PROXY") == "" { // it is set under Seatbelt, which cannot reroute a connection
 		check("HTTPS reaches the proxy without them", refusedByProxy(&http.Transport{}))
 	}
 	return results

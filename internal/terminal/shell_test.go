@@ -109,7 +109,8 @@ func TestAfterAKillTheShellGetsAUsableTerminal(t *testing.T) {
 			w.press("$A\r")
 			w.shows(".\n")
 			var pid int
-			must(fmt.Sscanf(w.text()[strings.Index(w.text(), "pid="):], "pid=%d.", &pid))
+			_, printed, _ := strings.Cut(w.text(), "pid=")
+			must(fmt.Sscanf(printed, "%d.", &pid))
 			w.press("\r")
 			w.shows("Choose")
 			if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
