@@ -112,6 +112,9 @@ func (n *network) publish(port uint16) error {
 }
 
 func (n *network) letIn(port uint16, reserved upstream.Reserved) error {
+	if err := reserved.Check(port); err != nil {
+		return err
+	}
 	if err := n.take(port, "--host-port"); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 func (in *install) supplyGuard() *supply.Guard {
 	return supply.New(supply.Options{
 		Formats: registryFormats(), Tools: discover.NewRegistries(in.host), Project: depends.Open(in.host.Project), Now: time.Now,
+		SpoolDir: in.dirs.State,
 	})
 }
 

@@ -25,7 +25,7 @@ func (g *Gate) inspect(x *exchange) {
 	for i, op := range x.facts.Operations {
 		x.facts.Operations[i] = g.masked(op)
 	}
-	x.inspectSupply()
+	g.inspectSupply(x)
 
 	turn, err := g.Models.Read(r)
 	if x.facts.Unread = err; err == nil && turn != nil {

@@ -24,14 +24,17 @@ func (g *Gate) locate(x *exchange, unknown bool) {
 	if x.registry, x.gap = nil, ""; g.Supply == nil || x.via().Send != nil {
 		return
 	}
-	g.ledger.mu.Lock()
-	alarmed := g.ledger.state.Alarmed()
-	g.ledger.mu.Unlock()
-	q := supply.Inquiry{Request: x.request, Rules: x.settings.Rules, Settings: x.settings.Supply, Thorough: unknown || alarmed}
+	q := supply.Inquiry{Request: x.request, Rules: x.settings.Rules, Settings: x.settings.Supply, Thorough: unknown || g.alarmed()}
 	if g.Consent != nil && !x.ours { // a gate that asks nobody only explains
 		q.Fetch = g.fetchFor(x)
 	}
 	x.registry = g.Supply.Locate(x.ctx, q)
+}
+
+func (g *Gate) alarmed() bool {
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	return g.ledger.state.Alarmed()
 }
 
 // withRegistry adds the registry's own service to those that may class the request.
@@ -41,7 +44,10 @@ func (x *exchange) withRegistry(candidates []flow.Service, match flow.Match) []f
 	case c == nil || !c.Vouched:
 	case match == flow.ByHost:
 		if _, ok := candidates[0].(registry.Format); ok { // an endpoint, whose host may have other kinds too
-			return []flow.Service{c.Format}
+			return append([]flow.Service{c.Format}, candidates[1:]...) // the rest are those that a floor guards
+		}
+		if x.settings.Rules.Pinned(c.Format.Name(), x.request.Target) { // a registry that the user calls something else
+			return append(candidates, c.Format)
 		}
 	case c.Route.Kind != registry.Other || len(candidates) == 0:
 		return append([]flow.Service{c.Format}, candidates...)
@@ -50,7 +56,7 @@ func (x *exchange) withRegistry(candidates []flow.Service, match flow.Match) []f
 }
 
 // inspectSupply needs the request's service, and may give it a standing.
-func (x *exchange) inspectSupply() {
+func (g *Gate) inspectSupply(x *exchange) {
 	c, facts := x.registry, &x.facts
 	if c == nil {
 		return
@@ -62,7 +68,6 @@ func (x *exchange) inspectSupply() {
 		return
 	}
 	facts.Supply = c.Facts()
-	facts.Supply.Unfamiliar = facts.Supply.Unfamiliar && reads
 	switch {
 	case !c.Vouched || facts.Standing != flow.Stranger:
 	case reads:
@@ -70,6 +75,11 @@ func (x *exchange) inspectSupply() {
 	default:
 		facts.Standing = flow.ServiceHost
 	}
+	s := &facts.Supply
+	if s.Unfamiliar = s.Unfamiliar && reads; s.Unfamiliar && s.Name != "" && !x.ours && g.alarmed() && g.decide(facts, &x.once).Asks(policy.SupplyChain) {
+		s.Name = c.Sought()
+	}
+	s.Name = g.hide(s.Name)
 }
 
 // vet looks up the archive that an allowed request is for, and reports whether there are new facts.
@@ -86,7 +96,7 @@ func (g *Gate) vet(x *exchange) bool {
 		x.gap, p.Undated, x.facts.Supply.Unfamiliar = p.Undated, "", true
 	}
 	x.facts.Supply.Package = &p
-	if p.Lockfile != "" && g.decide(&x.facts, &x.once).Outcome == policy.Ask {
+	if p.Lockfile != "" && g.decide(&x.facts, &x.once).Asks(policy.SupplyChain) {
 		x.facts.Supply.Alongside = c.Alongside(x.ctx)
 	}
 	return true

@@ -131,6 +131,11 @@ func (d Decision) Unanswered(code, why string) Decision {
 	return refused
 }
 
+// Asks reports whether a question has this cause.
+func (d Decision) Asks(cause Cause) bool {
+	return !d.needsOnly(func(n Need) bool { return n.Cause != cause })
+}
+
 // Questions returns what a person is asked.
 func (d Decision) Questions() []flow.Question {
 	questions := make([]flow.Question, len(d.Needs))

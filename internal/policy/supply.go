@@ -15,7 +15,10 @@ import (
 // CodeYoung is the code of a version that is refused, or hidden, for its age.
 const CodeYoung = "too_young"
 
-const exemptHint = "wait, or add it to supply_chain.exempt"
+const (
+	exemptHint = "wait, or add it to supply_chain.exempt"
+	maxStarts  = 32
+)
 
 // Alarmed reports whether the model has read flagged text, or a decoy has been sent astray.
 func (s *State) Alarmed() bool { return s.lastHit != nil || s.stolen != "" }
@@ -90,6 +93,13 @@ func (j *judgement) unfamiliar() {
 			Detail: plain.Clip(subject, maxSource) + " " + problem + ". Its name can carry data out, and its code would run.",
 			Covers: "every new package from " + f.Registry.String(),
 		},
+	}
+	if f.Name != "" {
+		need.Question.Operation = "fetch " + need.subject
+	}
+	for start := f.Name; f.Ecosystem == "go" && strings.Contains(start, "/") && len(need.covers) < maxStarts; { // the go command tries each as a module
+		start = start[:strings.LastIndexByte(start, '/')]
+		need.covers = append(need.covers, j.supplyKey("new", start))
 	}
 	if j.state.stolen != "" {
 		need.peril = robbed

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"drawbar/internal/advisory"
+	"drawbar/internal/depends"
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
 	"drawbar/internal/service/registry"
@@ -25,6 +28,11 @@ type Call struct {
 	guessed bool // the index's path is taken from the request
 	linked  bool // the index has given out this very address
 }
+
+const (
+	maxProbed = 64
+	probeWait = 150 * time.Millisecond
+)
 
 var (
 	errAmbiguous = errors.New("servers differ on what such a path names")
@@ -56,9 +64,38 @@ func (c *Call) Facts() flow.Supply {
 		facts.Name, facts.Unfamiliar = "", true
 	case route.Kind == registry.Fixed || route.Kind == registry.Config:
 	default:
-		facts.Unfamiliar = route.Name == "" || !route.Stock && !c.guard.Project.AtStart().Depends(facts.Ecosystem, route.Name)
+		facts.Unfamiliar = route.Name == "" || !route.Stock && !c.familiar()
 	}
 	return facts
+}
+
+// familiar reports whether the project depended on the package at the start. The go command also tries
+// each start of a module's path, which says nothing that the whole does not.
+func (c *Call) familiar() bool {
+	ecosystem, name, files := c.index.ecosystem, c.Route.Name, c.guard.Project.AtStart()
+	return files.Depends(ecosystem, name) || ecosystem == "go" && c.Route.Kind != registry.Archive &&
+		slices.ContainsFunc(files.Pins(ecosystem), func(pin depends.Pin) bool { return strings.HasPrefix(pin.Name, name+"/") })
+}
+
+// Sought returns the path that the go command is after. It asks for every start of that path
+// at once, so this waits a moment for the others.
+func (c *Call) Sought() string {
+	g, name := c.guard, c.Route.Name
+	if c.index.ecosystem != "go" {
+		return name
+	}
+	g.mu.Lock()
+	g.probed = append(g.probed[max(0, len(g.probed)-maxProbed):], name)
+	g.mu.Unlock()
+	time.Sleep(probeWait)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, other := range g.probed {
+		if strings.HasPrefix(other, name+"/") {
+			name = other
+		}
+	}
+	return name
 }
 
 // Package looks up the archive that the call is for. A gap in its date other than [flow.NoDates]

@@ -3,6 +3,7 @@ package supply
 import (
 	"hash/maphash"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -99,19 +100,25 @@ func (g *Guard) learn(in *index, name string, listing *registry.Listing, page *u
 	from := &origin{index: in, route: registry.Route{Kind: registry.Archive, Name: name}, spelling: listing.Name}
 	entries, links := make([]entry, len(listing.Releases)), make([]uint64, len(listing.Releases))
 	c := g.catalog
-	var last url.URL
 	var target flow.Target
+	host := "" // as the last address spelled it
 	for i, release := range listing.Releases {
 		entries[i] = entry{from, release.Version, release.File, release.Published}
-		link, err := url.Parse(release.URL)
-		if err != nil || release.URL == "" {
+		address, _, _ := strings.Cut(release.URL, "#")
+		// Most addresses are at the host of the one before, and need no parsing.
+		if path, ok := strings.CutPrefix(address, host); ok && host != "" && strings.HasPrefix(path, "/") && !strings.Contains(path, "%") && !strings.Contains(path, "?") {
+			links[i] = maphash.Comparable(c.seed, linkKey{target, path, ""})
+			continue
+		}
+		link, err := url.Parse(address)
+		if err != nil || address == "" {
 			continue
 		}
 		if !link.IsAbs() {
 			link = page.ResolveReference(link)
 		}
-		if link.Scheme != last.Scheme || link.Host != last.Host {
-			last = *link
+		if spelled := link.Scheme + "://" + link.Host; spelled != host {
+			host = spelled
 			target, _ = flow.TargetOf(link) // no request has the zero target
 			g.noteHost(in, target)
 		}

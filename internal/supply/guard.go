@@ -30,10 +30,11 @@ const (
 // Options is what a guard works with for a whole run.
 type Options struct {
 	// Formats has those with the most telling paths first.
-	Formats []registry.Format
-	Tools   Tools
-	Project *depends.Project
-	Now     func() time.Time
+	Formats  []registry.Format
+	Tools    Tools
+	Project  *depends.Project
+	Now      func() time.Time
+	SpoolDir string
 }
 
 // Tools knows the registries that the user's own tools name.
@@ -75,6 +76,7 @@ type Guard struct {
 	mu         sync.Mutex
 	ports      map[flow.Target]bool
 	onLoopback func(flow.Target)
+	probed     []string // the last modules that [Call.Sought] was asked about
 }
 
 // New returns a guard that has seen nothing.

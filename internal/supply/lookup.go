@@ -1,7 +1,6 @@
 package supply
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +14,6 @@ import (
 )
 
 const (
-	// MaxListing is the largest listing that is read, after decompression.
-	MaxListing = 128 << 20
-	largeSize  = 4 << 20
-	maxLarge   = 4 // listings past largeSize that are read at once
-
 	maxRedirects = 5
 	maxGap       = 200
 	freshFor     = time.Minute // in which a listing with no date is not asked again
@@ -74,12 +68,6 @@ func (in *index) routeOf(source registry.Source) registry.Route {
 	return in.format.Route(in.root, registry.Tidy(in.address(source.Path).Path))
 }
 
-// A document is a listing and its bytes.
-type document struct {
-	*registry.Listing
-	content []byte
-}
-
 // load reads a listing into the catalog. Those who want the same one share the request,
 // and must not change what they get.
 func (c *Call) load(ctx context.Context, source registry.Source) (*document, error) {
@@ -128,38 +116,4 @@ func (c *Call) download(source registry.Source) (*document, error) {
 		}
 	}
 	return nil, errors.New("the registry redirects too often")
-}
-
-// read parses a reply whose body is decoded.
-func (g *Guard) read(in *index, route registry.Route, reply *http.Response) (*document, error) {
-	tooLarge := fmt.Errorf("it is %w: the limit is %d MiB", flow.ErrTooLarge, MaxListing>>20)
-	if reply.ContentLength > MaxListing {
-		return nil, tooLarge
-	}
-	content, err := io.ReadAll(io.LimitReader(reply.Body, largeSize))
-	if err == nil && len(content) == largeSize {
-		g.large <- struct{}{}
-		defer func() { <-g.large }()
-		content, err = readRest(content, io.LimitReader(reply.Body, MaxListing+1-largeSize), reply.ContentLength)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(content) > MaxListing {
-		return nil, tooLarge
-	}
-	listing, err := in.format.Parse(route, content)
-	if err != nil {
-		return &document{content: content}, err
-	}
-	return &document{listing, content}, nil
-}
-
-func readRest(start []byte, rest io.Reader, length int64) ([]byte, error) {
-	if length < 0 {
-		return io.ReadAll(io.MultiReader(bytes.NewReader(start), rest))
-	}
-	whole := bytes.NewBuffer(append(make([]byte, 0, length+bytes.MinRead), start...))
-	_, err := whole.ReadFrom(rest)
-	return whole.Bytes(), err
 }

@@ -32,6 +32,8 @@ func (Format) Parse(_ registry.Route, content []byte) (*registry.Listing, error)
 		return parseHTML(content)
 	}
 	p, j := &page{content: content}, registry.NewJSON(content)
+	likely := min(bytes.Count(content, []byte(`"filename"`)), registry.MaxItems)
+	p.Releases, p.yanked = make([]registry.Release, 0, likely), make([]registry.Span, 0, likely)
 	simple, older := false, false
 	j.Fields(pageKeys, func(key string) {
 		switch key {
@@ -81,18 +83,15 @@ func (p *page) readFile(j *registry.JSON, version string) {
 		}
 	})
 	if release.Version = version; version == "" {
-		release.Version = fileRoute(release.File).Version
+		_, release.Version, _ = splitFile(release.File)
 	}
 	p.Releases, p.yanked = append(p.Releases, release), append(p.yanked, yanked)
 }
 
 func (p *page) edit(veil registry.Veil) (edits []registry.Edit) {
 	fates := fatesOf(p.Releases, veil)
-	gone := map[string]bool{}
-	for i, release := range p.Releases {
-		if wasGone, seen := gone[release.Version]; !seen || wasGone {
-			gone[release.Version] = fates[i] == dropped
-		}
+	gone := emptied(p.Releases, func(i int) bool { return fates[i] == dropped })
+	for i := range p.Releases {
 		if end := p.files[i].End - 1; fates[i] == yanked && p.yanked[i].End > 0 {
 			edits = append(edits, registry.Edit{Span: p.yanked[i], With: registry.Quote(veil.Why(i))})
 		} else if fates[i] == yanked {
@@ -116,24 +115,35 @@ const (
 )
 
 func fatesOf(releases []registry.Release, veil registry.Veil) []fate {
-	fates, left := make([]fate, len(releases)), map[string]bool{}
-	for i, release := range releases {
-		if veil.Marks[i] != registry.Hidden {
-			left[release.Version] = true
-		}
-	}
+	fates, gone := make([]fate, len(releases)), emptied(releases, func(i int) bool { return veil.Marks[i] == registry.Hidden })
 	explains := registry.From(veil.Request, "pip/", "uv/")
-	if explains && len(left) == 0 {
+	if explains && !slices.Contains(veil.Marks, registry.Shown) && !slices.Contains(veil.Marks, registry.Pinned) {
 		return fates // these say nothing of an empty page, but print why a download was refused
 	}
 	for i, release := range releases {
 		switch {
 		case veil.Marks[i] != registry.Hidden:
-		case explains && !left[release.Version] && release.Version != "":
+		case explains && gone[release.Version] && release.Version != "":
 			fates[i] = yanked
 		default:
 			fates[i] = dropped
 		}
 	}
 	return fates
+}
+
+// emptied returns the versions that lose every file.
+func emptied(releases []registry.Release, lost func(i int) bool) map[string]bool {
+	versions := map[string]bool{}
+	for i, release := range releases {
+		if lost(i) {
+			versions[release.Version] = true
+		}
+	}
+	for i, release := range releases {
+		if !lost(i) {
+			delete(versions, release.Version)
+		}
+	}
+	return versions
 }

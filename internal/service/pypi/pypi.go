@@ -21,10 +21,10 @@ var (
 	projectName = registry.Lazy(`^[A-Za-z0-9][\w.-]*$`)
 	index       = registry.Lazy(`^(.*?/\+?simple)(/[^/]+){0,2}$`)
 	legacy      = registry.Lazy(`^(.*)/pypi/([^/]+)(?:/([^/]+))?/json$`)
-	wheel       = registry.Lazy(`(?i)^([^-]+)-([^-]+)(-.+)?\.(whl|egg)$`)
-	source      = registry.Lazy(`(?i)^(?:(.+)-(v?\d[^-]*(?:-[a-z]\w*)?)|.*)\.(tar(\.(gz|bz2|xz|lz|lzma|zst))?|zip|tgz|tbz|txz|tlz)$`)
 
-	installers = []string{"pip", "setuptools", "wheel", "uv"}
+	builtEndings  = []string{".whl", ".egg"}
+	sourceEndings = []string{".tar.gz", ".zip", ".tgz", ".tar", ".tar.bz2", ".tbz", ".tar.xz", ".txz", ".tlz", ".tar.lz", ".tar.lzma", ".tar.zst"}
+	installers    = []string{"pip", "setuptools", "wheel", "uv"}
 )
 
 // Name implements [flow.Service].
@@ -85,16 +85,38 @@ func project(kind registry.Kind, name string) registry.Route {
 	return registry.Route{Kind: kind, Name: flow.PackageName("pypi", name)}
 }
 
-// fileRoute reads the name of a wheel or a source archive.
 func fileRoute(file string) registry.Route {
-	match := wheel().FindStringSubmatch(file)
-	if match == nil {
-		match = source().FindStringSubmatch(file)
-	}
-	if match == nil {
+	name, version, ok := splitFile(file)
+	if !ok {
 		return registry.Route{}
 	}
-	return registry.Route{Kind: registry.Archive, Name: project(registry.Archive, match[1]).Name, Version: match[2], File: file}
+	return registry.Route{Kind: registry.Archive, Name: project(registry.Archive, name).Name, Version: version, File: file}
+}
+
+// splitFile reads the name of a wheel or a source archive. It reports whether file ends as one does.
+func splitFile(file string) (name, version string, ok bool) {
+	if stem, ok := cutEnding(file, builtEndings); ok {
+		name, rest, _ := strings.Cut(stem, "-")
+		version, _, _ = strings.Cut(rest, "-")
+		return name, version, true
+	}
+	stem, ok := cutEnding(file, sourceEndings)
+	// Before PEP 625 a name could hold hyphens.
+	for i := len(stem) - 2; i > 0; i-- {
+		if stem[i] == '-' && stem[i+1] >= '0' && stem[i+1] <= '9' {
+			return stem[:i], stem[i+1:], true
+		}
+	}
+	return "", "", ok
+}
+
+func cutEnding(file string, endings []string) (stem string, ok bool) {
+	for _, ending := range endings {
+		if at := len(file) - len(ending); at >= 0 && strings.EqualFold(file[at:], ending) {
+			return file[:at], true
+		}
+	}
+	return "", false
 }
 
 // Sources implements [registry.Format]. Many mirrors have dates only in the older API.

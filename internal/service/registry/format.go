@@ -102,6 +102,9 @@ type Veil struct {
 
 // ParseTime reads a registry's date. One that is not a date, or is a stand-in for none, is zero.
 func ParseTime(text string) time.Time {
+	if text == "" {
+		return time.Time{}
+	}
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		t, err = time.Parse("2006-01-02T15:04:05", text) // Python's indexes may leave out that it is UTC

@@ -85,7 +85,7 @@ func (j *JSON) Fields(keys []string, visit func(key string)) {
 			seen |= 1 << i
 			visit(key)
 		}
-	}, nil)
+	}, nil, keys...)
 }
 
 // Span returns where the next value is, having let read at it.
@@ -98,7 +98,7 @@ func (j *JSON) Span(read func()) Span {
 	return Span{start, j.offset()}
 }
 
-func (j *JSON) each(kind jsontext.Kind, wanted string, visit func(key string), items *[]Item) {
+func (j *JSON) each(kind jsontext.Kind, wanted string, visit func(key string), items *[]Item, only ...string) {
 	if !j.Is(kind) {
 		at := j.next()
 		j.token()
@@ -111,14 +111,38 @@ func (j *JSON) each(kind jsontext.Kind, wanted string, visit func(key string), i
 		if count == MaxItems {
 			j.fail(ErrTooMany)
 		} else if kind == '{' {
-			item.Key = j.token().String()
+			item.Key = j.key(only)
 		}
 		item.Value = j.Span(func() { visit(item.Key) })
 		if item.End = item.Value.End; items != nil {
+			if len(*items) == cap(*items) { // append alone would copy a long list five times over
+				*items = slices.Grow(*items, len(*items))
+			}
 			*items = append(*items, item)
 		}
 	}
 	j.token()
+}
+
+// key reads a member's name. If only some matter, it makes no string of any other, and returns "".
+func (j *JSON) key(only []string) string {
+	if only == nil {
+		return j.token().String()
+	}
+	quoted, err := j.decoder.ReadValue()
+	if j.fail(err); err != nil {
+		return ""
+	}
+	name := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(name, '\\') >= 0 {
+		name, _ = jsontext.AppendUnquote(nil, quoted) // which replaces bad UTF-8
+	}
+	for _, key := range only {
+		if key == string(name) {
+			return key
+		}
+	}
+	return ""
 }
 
 func (j *JSON) token() jsontext.Token {
