@@ -75,7 +75,7 @@ func (b *browser) value(expression string) string {
 
 func (b *browser) await(expression, want string) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(b.value(expression), want); time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 4); !strings.Contains(b.value(expression), want); time.Sleep(30 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatalf("%s never had %q. The page shows:\n%s\n%s", expression, want, b.value("document.body.innerText"), &b.logged)
 		}

@@ -96,9 +96,9 @@ func (a *app) openBrowser(link, launcher string) error {
 	if err := statefile.Write(launcher, []byte(page)); err != nil {
 		return err
 	}
-	command := exec.Command(opener[0], append(opener[1:], launcher)...)
+	command := exec.CommandContext(context.Background(), opener[0], append(opener[1:], launcher)...)
 	command.Env = a.env
-	platform.Detach(command) // Ctrl-C is not meant for the browser
+	platform.Detach(command) // the browser outlives the console, and Ctrl-C is not meant for it
 	if err := command.Start(); err != nil {
 		return err
 	}

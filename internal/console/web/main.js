@@ -53,7 +53,7 @@ function enter(next) {
 
 /** @param {number} prompts @param {string} pulse @param {boolean} alive */
 function showStatus(prompts, pulse, alive) {
-  if (prompts > waiting) announce(`${count(prompts, "request")} waiting for an answer`);
+  if (prompts !== waiting) announce(prompts ? `${count(prompts, "request")} waiting for an answer` : "");
   waiting = prompts;
   document.title = prompts ? `(${prompts}) Drawbar` : "Drawbar";
   fill(find("#waiting"), prompts > 99 ? "99+" : String(prompts)).classList.toggle("some", prompts > 0);
