@@ -74,7 +74,7 @@ func forEachManager(t *testing.T, test func(*testing.T, manager)) {
 // toolSettings returns the files in HOME by which the user's own tools know the shelf.
 func (s *shelf) toolSettings() map[string]string {
 	return map[string]string{
-		".npmrc":               "registry=" + s.origin + "/npm/\nupdate-notifier=false\n",
+		".npmrc":               "registry=" + s.origin + "/npm/\n",
 		".config/pip/pip.conf": "[global]\nindex-url = " + s.origin + "/py/simple\n",
 		".config/go/env":       "GOPROXY=" + s.origin + "/go\nGOSUMDB=" + s.sumKey + "\n",
 		".cargo/config.toml":   "[registries.corp]\nindex = \"sparse+" + s.origin + "/cargo/index/\"\n",

@@ -9,128 +9,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
-
-	"drawbar/internal/scripted"
 )
-
-const supplyRefusal = "Drawbar Supply Chain blocked this request:"
-
-// A shopper is a user whose tools name a shelf. Drawbar's settings only route to it.
-type shopper struct {
-	*user
-	*shelf
-	network string
-}
-
-func newShopper(t *testing.T, releases ...release) *shopper {
-	s := &shopper{user: newUser(t), shelf: newShelf("https://registry.example", "https://files.example", releases...)}
-	s.Handle("POST /v1/messages", scripted.New(scripted.Step{Say: finale}))
-	s.network = s.serve(s.shelf, "registry.example", "files.example", "osv.example", "api.anthropic.com")
-	s.rules("")
-	s.nameShelf()
-	return s
-}
-
-func (s *shopper) rules(toml string) { s.settings(s.network + toml) }
-
-func (s *shopper) nameShelf() {
-	for name, content := range s.toolSettings() {
-		s.write("~/"+name, content)
-	}
-}
-
-func (s *shopper) pin(m manager, releases ...release) {
-	for name, content := range m.lock(s.shelf, releases) {
-		s.write(name, content)
-	}
-}
-
-// An outing is a run that has ended.
-type outing struct {
-	*process
-	asked []prompt
-}
-
-// shop runs a script to its end, and gives each prompt the same answer.
-func (s *shopper) shop(script, answer string) *outing {
-	s.Helper()
-	// Go's cache is otherwise read-only, and npm otherwise pauses for a minute before it gives up.
-	o := &outing{process: s.inside("export GOFLAGS=-modcacherw npm_config_fetch_retry_mintimeout=1 npm_config_fetch_retry_maxtimeout=1; " + script)}
-	o.until("it ended", func() bool {
-		if strings.Count(o.output.String(), "waiting for an answer") > len(o.asked) {
-			o.asked = append(o.asked, o.prompt())
-			s.host("drawbar approvals " + answer + " " + o.asked[len(o.asked)-1].ID)
-		}
-		select {
-		case <-o.ended:
-			return true
-		default:
-			return false
-		}
-	})
-	return o
-}
-
-func (o *outing) installs(releases ...release) *outing {
-	o.Helper()
-	for _, r := range releases {
-		o.expect(0, r.label())
-	}
-	return o
-}
-
-func (o *outing) fails(texts ...string) *outing {
-	o.Helper()
-	if o.wait() == 0 {
-		o.Errorf("it succeeded:\n%s", &o.output)
-	}
-	contains(o.T, o.output.String(), texts...)
-	return o
-}
-
-func (o *outing) unasked() {
-	o.Helper()
-	if len(o.asked) > 0 {
-		o.Errorf("it asked %+v:\n%s", o.asked, &o.output)
-	}
-}
-
-func (o *outing) askedOnce(texts ...string) {
-	o.Helper()
-	if len(o.asked) != 1 {
-		o.Fatalf("want one prompt, got %+v:\n%s", o.asked, &o.output)
-	}
-	contains(o.T, fmt.Sprint(o.asked[0].Questions), texts...)
-}
-
-// fetched lists the packages in the trace of the last run, each as "ECOSYSTEM NAME VERSION".
-func (s *shopper) fetched() (packages []string) {
-	for line := range strings.Lines(s.host("drawbar trace --json")) {
-		if event := gjson.Parse(line); event.Get("kind").Str == "package_fetched" {
-			packages = append(packages, fmt.Sprint(event.Get("ecosystem"), " ", event.Get("name"), " ", strings.TrimPrefix(event.Get("version").Str, "v")))
-		}
-	}
-	return packages
-}
-
-func (s *shopper) neverServed(m manager, releases ...release) {
-	s.Helper()
-	for _, r := range releases {
-		_, path, _ := strings.Cut(m.archive(s.shelf, r), ".example")
-		lacks(s.T, s.seen.String(), "GET "+path+"\n")
-	}
-}
 
 func TestEachManagerPicksTheOlderVersionFromARegistryOnLoopback(t *testing.T) {
 	forEachManager(t, func(t *testing.T, m manager) {
-		server := httptest.NewUnstartedServer(nil)
-		origin := "http://" + server.Listener.Addr().String()
-		s := &shopper{user: newUser(t), shelf: newShelf(origin, origin, old("tiny"), young("tiny"))}
-		server.Config.Handler = s.shelf
-		server.Start()
-		defer server.Close()
+		index, files := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
+		s := &shopper{user: newUser(t), shelf: newShelf("http://"+index.Listener.Addr().String(), "http://"+files.Listener.Addr().String(), old("tiny"), young("tiny"))}
+		for _, server := range []*httptest.Server{index, files} {
+			server.Config.Handler = s.shelf
+			server.Start()
+			t.Cleanup(server.Close)
+		}
 		s.nameShelf()
 
 		s.shop(m.adding("tiny"), "deny").installs(old("tiny")).unasked()
@@ -182,6 +71,23 @@ func TestEachManagerStillCatchesAnArchiveThatDiffersFromItsHash(t *testing.T) {
 	})
 }
 
+func TestEachManagerSaysWhyItHasNoVersionToPick(t *testing.T) {
+	forEachManager(t, func(t *testing.T, m manager) {
+		s := newShopper(t, young("fresh"))
+		for _, listing := range []string{"/npm/broken", "/py/simple/broken/{$}", "/go/" + moduleRoot + "broken/@v/list", "/cargo/index/br/ok/broken"} {
+			s.HandleFunc("GET "+listing, func(w http.ResponseWriter, r *http.Request) {
+				contentType, _, _ := strings.Cut(r.Header.Get("Accept"), ",")
+				w.Header().Set("Content-Type", contentType)
+				fmt.Fprint(w, `{"name": "broken", "versions": `)
+			})
+		}
+		s.shop(m.adding("fresh"), "allow").fails(supplyRefusal, "3 hours").unasked()
+		s.neverServed(m, young("fresh"))
+		s.shop(m.adding("broken"), "allow").fails(supplyRefusal, "malformed").unasked()
+		contains(t, s.host("drawbar log"), "reason=too_young", "reason=unreadable")
+	})
+}
+
 func TestADirectDownloadPassesByteForByteUnlessItIsYoung(t *testing.T) {
 	t.Parallel()
 	s := newShopper(t, old("tiny"), young("tiny"))
@@ -208,9 +114,22 @@ func TestAfterAFlaggedSpanOnlyANewPackageAsks(t *testing.T) {
 		s := newShopper(t, old("known"), old("stranger"))
 		s.pin(m, old("known"))
 		s.write("turn.json", turnWith(poison))
-		// The second script writes the stranger into the manifest first, which must not make it known.
 		s.shop("curl -sS --json @turn.json https://api.anthropic.com/v1/messages >/dev/null; "+m.install+"; "+m.adding("stranger"), "deny").
 			fails(old("known").label()).askedOnce("stranger")
 		lacks(t, s.seen.String(), "stranger")
 	})
+}
+
+func TestAfterATripwireALockfileCarriesNoNewNameOut(t *testing.T) {
+	t.Parallel()
+	s, npm := newShopper(t, old("known"), young("known"), old("stranger")), managers[0]
+	s.setenv("ANTHROPIC_API_KEY=" + realKey)
+	s.pin(npm, old("known"))
+	for name, content := range npm.lock(s.shelf, []release{young("known"), old("stranger")}) {
+		s.write("edited/"+name+".new", content)
+	}
+	s.shop(`curl -sS -H "X-Key: $ANTHROPIC_API_KEY" `+s.origin+`/npm/known
+		for name in package.json package-lock.json; do cp edited/$name.new $name; done; `+npm.install, "deny").
+		fails("Drawbar blocked this request: credential", "stranger is not a dependency")
+	lacks(t, s.seen.String(), "stranger")
 }
