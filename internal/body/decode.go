@@ -1,6 +1,7 @@
 package body
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,14 @@ func Codings(header http.Header) []string {
 // Decode undoes codings as r is read. The caller limits how much it reads.
 // Closing the result frees the decoders and leaves r open.
 func Decode(r io.Reader, codings []string) (io.ReadCloser, error) {
+	d, err := decode(r, codings)
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func decode(r io.Reader, codings []string) (*decoded, error) {
 	if len(codings) > maxCodings {
 		return nil, fmt.Errorf("body has %d content encodings; the limit is %d", len(codings), maxCodings)
 	}
@@ -57,7 +66,9 @@ func decoder(r io.Reader, coding string) (io.ReadCloser, error) {
 	case "gzip", "x-gzip":
 		return gzip.NewReader(r)
 	case "deflate":
-		return zlib.NewReader(r)
+		source := bufio.NewReader(r)
+		stream, err := zlib.NewReader(source)
+		return soleStream{stream, source}, err
 	case "br":
 		return io.NopCloser(brotli.NewReader(r)), nil
 	case "lz4": // not a registered coding, but ClickHouse's clients send it
@@ -72,15 +83,37 @@ func decoder(r io.Reader, coding string) (io.ReadCloser, error) {
 	return nil, errUnknownCoding
 }
 
+func hasLargeWindow(coding string) bool { return coding == "br" || coding == "zstd" || coding == "lz4" }
+
+// A soleStream fails if anything follows it. Some servers would decode that too, and others drop it.
+type soleStream struct {
+	io.ReadCloser
+	source *bufio.Reader
+}
+
+func (s soleStream) Read(p []byte) (int, error) {
+	n, err := s.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		if _, err = s.source.Peek(1); err == nil {
+			err = errors.New("more data follows the compressed stream")
+		}
+	}
+	return n, err
+}
+
 type decoded struct {
 	io.Reader
 	layers []io.Closer
+	closed func() // may be nil
 }
 
 // Close reports nothing: a decoder's fault has already come out of Read.
 func (d *decoded) Close() error {
 	for _, layer := range d.layers {
 		_ = layer.Close()
+	}
+	if d.closed != nil {
+		d.closed()
 	}
 	return nil
 }

@@ -4,14 +4,15 @@ package body
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
+	"time"
 
 	"drawbar/internal/flow"
 )
@@ -29,10 +30,19 @@ type Spool struct {
 	pulling sync.Mutex // held across a read of source, which may block
 	source  io.Reader
 
-	mu    sync.Mutex
-	kept  store
-	end   error  // io.EOF, or why no more can be kept
-	whole []byte // the decoded body, once Bytes has read it
+	reading sync.Mutex // held across Bytes
+	whole   []byte     // the decoded body, once Bytes has read it
+
+	mu       sync.Mutex
+	kept     store
+	end      error // io.EOF, or why no more can be kept
+	busy     error
+	decoding int
+
+	// These are set within a [Budget].
+	ctx                         context.Context
+	wait                        time.Duration
+	scratch, wholeRoom, decoder share
 }
 
 // NewSpool wraps source, whose length is -1 if unknown. Large bodies go to an
@@ -47,75 +57,58 @@ func NewSpool(source io.Reader, length int64, header http.Header, dir string) *S
 
 // Open implements [flow.Body].
 func (s *Spool) Open() (io.ReadCloser, error) {
-	return Decode(&cursor{spool: s, keep: true}, s.codings)
-}
-
-// Bytes implements [flow.Body].
-func (s *Spool) Bytes(limit int64) ([]byte, error) {
-	s.mu.Lock()
-	whole := s.whole
-	s.mu.Unlock()
-	if whole == nil && s.length <= limit {
-		var err error
-		if whole, err = s.readWhole(limit); errors.Is(err, flow.ErrTooLarge) {
-			return nil, err
-		} else if err != nil {
-			return nil, fmt.Errorf("read the body: %w", err)
-		}
-	}
-	if s.length > limit || int64(len(whole)) > limit {
-		return nil, tooLarge(limit)
-	}
-	s.mu.Lock()
-	s.whole = whole
-	s.mu.Unlock()
-	return whole, nil
-}
-
-func (s *Spool) readWhole(limit int64) ([]byte, error) {
-	if len(s.codings) == 0 && s.length >= 0 && s.length <= inMemory {
-		// The usual case needs no second copy.
-		var err error
-		for err == nil {
-			err = s.pull(-1)
-		}
-		if !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.kept.head, nil
-	}
-	r, err := s.Open()
-	if err != nil {
+	if err := s.Busy(); err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	head, err := io.ReadAll(io.LimitReader(r, min(limit, inMemory)+1))
-	if err != nil || int64(len(head)) <= min(limit, inMemory) {
-		return head, err
+	if s.decoder.pool == nil || !slices.ContainsFunc(s.codings, hasLargeWindow) {
+		return Decode(&cursor{spool: s, keep: true}, s.codings)
 	}
-	// Measure before keeping, so that a bomb costs no memory.
-	rest, err := io.Copy(io.Discard, io.LimitReader(r, limit+1-int64(len(head))))
-	if total := int64(len(head)) + rest; err == nil && total <= limit {
-		return s.readExactly(total)
+	if s.length <= MaxSpooled {
+		s.ReadAhead(s.ctx) // or a slow client would keep a decoder from the others
 	}
-	return nil, cmp.Or(err, tooLarge(limit))
-}
-
-func (s *Spool) readExactly(size int64) ([]byte, error) {
-	r, err := s.Open()
+	s.countDecoders(1)
+	if !s.decoder.await(s.ctx, 1, s.wait) {
+		return nil, s.giveUp(errNoDecoder)
+	}
+	done := sync.OnceFunc(func() { s.countDecoders(-1) })
+	d, err := decode(&cursor{spool: s, keep: true}, s.codings)
 	if err != nil {
+		done()
 		return nil, err
 	}
-	defer r.Close()
-	whole := make([]byte, size)
-	_, err = io.ReadFull(r, whole)
-	return whole, err
+	d.closed = done
+	return d, nil
 }
 
-func tooLarge(limit int64) error {
-	return fmt.Errorf("the body is %w: the limit is %s, after decompression", flow.ErrTooLarge, size(limit))
+// countDecoders lets one spool's readers share a turn, so that none waits for its own.
+func (s *Spool) countDecoders(change int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.decoding += change; s.decoding == 0 {
+		s.decoder.release(false)
+	}
+}
+
+// Busy returns an error that wraps [ErrBusy] if an inspector was refused memory.
+// Such a body can be neither read nor forwarded.
+func (s *Spool) Busy() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.busy
+}
+
+func (s *Spool) giveUp(why error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.busy = why
+	return why
+}
+
+// Size returns how much of the body is held.
+func (s *Spool) Size() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.kept.size
 }
 
 // Digest reads the whole body as it was sent, and returns its digest.
@@ -138,12 +131,17 @@ func (s *Spool) ReadAhead(ctx context.Context) {
 // Original returns the body as it was sent, for forwarding. It keeps nothing
 // more, so it comes after every inspection.
 func (s *Spool) Original() io.Reader {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if errors.Is(s.end, io.EOF) && s.kept.file == nil {
-		return bytes.NewReader(s.kept.head)
+	if head, ok := s.inMemory(); ok {
+		return bytes.NewReader(head)
 	}
 	return &cursor{spool: s}
+}
+
+// inMemory returns the body as it was sent, if all of it is there.
+func (s *Spool) inMemory() ([]byte, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.kept.head, errors.Is(s.end, io.EOF) && s.kept.file == nil && s.busy == nil
 }
 
 // Close frees what was kept.
@@ -151,6 +149,9 @@ func (s *Spool) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.end = errors.New("the request has ended")
+	for _, held := range [...]*share{&s.kept.room, &s.scratch, &s.wholeRoom, &s.decoder} {
+		held.release(true)
+	}
 	return s.kept.close()
 }
 
@@ -191,51 +192,6 @@ func (s *Spool) pullUnless(needless func() bool) error {
 }
 
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
-
-// A cursor reads what is kept, and then the source.
-type cursor struct {
-	spool  *Spool
-	offset int64
-	keep   bool
-}
-
-func (c *cursor) Read(p []byte) (int, error) {
-	s := c.spool
-	for {
-		if n, ok, err := c.readKept(p); ok {
-			return n, err
-		}
-		if !c.keep {
-			return c.readSource(p)
-		}
-		if err := s.pull(c.offset); err != nil {
-			return 0, err
-		}
-	}
-}
-
-// readKept reports false if the next bytes are still in the source.
-func (c *cursor) readKept(p []byte) (n int, ok bool, err error) {
-	s := c.spool
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c.offset >= s.kept.size {
-		return 0, s.end != nil, s.end
-	}
-	n, err = s.kept.readAt(p, c.offset)
-	c.offset += int64(n)
-	return n, true, err
-}
-
-func (c *cursor) readSource(p []byte) (int, error) {
-	c.spool.pulling.Lock()
-	defer c.spool.pulling.Unlock()
-	// A last read-ahead may have finished while we waited for the lock.
-	if n, ok, err := c.readKept(p); ok {
-		return n, err
-	}
-	return c.spool.source.Read(p)
-}
 
 func size(n int64) string {
 	switch {

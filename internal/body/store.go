@@ -9,10 +9,11 @@ import (
 
 const inMemory = 8 << 20
 
-// A store holds the first bytes of a body in memory and the rest in a file.
+// A store holds a body in memory while there is room, and the rest in a file.
 type store struct {
 	dir      string
 	expected int64
+	room     share // for head
 	head     []byte
 	file     *os.File
 	size     int64
@@ -22,16 +23,34 @@ func (s *store) append(p []byte) error {
 	if s.size+int64(len(p)) > MaxSpooled {
 		return fmt.Errorf("the body is %w to hold: the limit is %s", flow.ErrTooLarge, size(MaxSpooled))
 	}
-	if s.head == nil && s.expected > 0 && s.expected <= inMemory {
-		s.head = make([]byte, 0, s.expected)
+	fits := false
+	if s.file == nil {
+		s.head, fits = appendWithin(&s.room, s.head, p, s.expected)
 	}
-	if s.file == nil && len(s.head)+len(p) <= inMemory {
-		s.head = append(s.head, p...)
-	} else if err := s.spill(p); err != nil {
-		return fmt.Errorf("spool the body: %w", err)
+	if !fits {
+		if err := s.spill(p); err != nil {
+			return fmt.Errorf("spool the body: %w", err)
+		}
 	}
 	s.size += int64(len(p))
 	return nil
+}
+
+// appendWithin appends p if one body's allowance and the room of all permit.
+// Expected is the final length, if that is known.
+func appendWithin(room *share, kept, p []byte, expected int64) ([]byte, bool) {
+	need := int64(len(kept) + len(p))
+	if need > int64(cap(kept)) {
+		grown := max(need, min(2*int64(cap(kept)), inMemory))
+		if need <= expected {
+			grown = expected
+		}
+		if grown > inMemory || grown > lightHead && !room.try(grown) {
+			return kept, false
+		}
+		kept = append(make([]byte, 0, grown), kept...)
+	}
+	return append(kept, p...), true
 }
 
 func (s *store) spill(p []byte) (err error) {

@@ -9,6 +9,7 @@ package llm
 import (
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
@@ -87,5 +88,14 @@ func EndsWith(route string, suffixes ...string) bool {
 	return false
 }
 
-// Route returns the path of r, cleaned and in lower case.
-func Route(r *flow.Request) string { return strings.ToLower(path.Clean(r.URL.Path)) }
+// Route returns the path of r as the most lenient router reads it: cleaned, in lower
+// case, with "\" for a slash, and without a servlet's ";parameters".
+func Route(r *flow.Request) string {
+	route := strings.ReplaceAll(r.URL.Path, `\`, "/")
+	if strings.Contains(route, ";") {
+		route = pathParameters.ReplaceAllString(route, "")
+	}
+	return strings.ToLower(path.Clean("/" + route))
+}
+
+var pathParameters = regexp.MustCompile(`;[^/:]*`) // Google's method follows a colon

@@ -3,13 +3,17 @@ package llm
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/llm/wire"
+	httpcall "drawbar/internal/service/call"
 )
 
 // MaxBody is the largest request to a model, after decompression.
@@ -28,8 +32,8 @@ type request struct {
 // recognise leaves format nil if r is not a request to a model. Otherwise an
 // error says why it cannot be read. Unless the body is wanted, it is read only if there is doubt.
 func (rd *Reader) recognise(r *flow.Request, wantBody bool) (request, error) {
-	websocket := r.Upgrade() == "websocket"
-	if !websocket && r.Method != http.MethodPost {
+	websocket, posts := r.Upgrade() == "websocket", mayPost(r)
+	if !websocket && !posts {
 		return request{}, nil
 	}
 	route := Route(r)
@@ -38,17 +42,23 @@ func (rd *Reader) recognise(r *flow.Request, wantBody bool) (request, error) {
 		if websocket && match >= Likely {
 			return request{format: format}, flow.ErrUpgrade
 		}
-		if match == No || r.Method != http.MethodPost {
+		if match == No || !posts {
 			continue
 		}
 		if match == Certain && !wantBody {
 			return request{format: format}, nil
 		}
 		if req, err := load(r.Body, format, match); req.format != nil {
-			return req, err
+			return req, cmp.Or(body.CheckType(r.Header), err)
 		}
 	}
 	return request{}, nil
+}
+
+// mayPost allows for servers that ignore a method's case, or let a header or parameter replace it.
+func mayPost(r *flow.Request) bool {
+	return strings.EqualFold(r.Method, http.MethodPost) || r.Length != 0 &&
+		(slices.Contains(httpcall.Methods(r), http.MethodPost) || len(httpcall.FormValues(r.URL.RawQuery, "$httpMethod")) > 0)
 }
 
 func load(body flow.Body, format Format, match Match) (request, error) {

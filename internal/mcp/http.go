@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -9,7 +10,9 @@ import (
 	"regexp"
 	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/flow"
+	"drawbar/internal/llm/wire"
 )
 
 // SessionHeader names the session of a request over HTTP, if the server keeps any.
@@ -40,11 +43,11 @@ func ReadRequest(r *flow.Request, known bool) (*Post, error) {
 		return nil, nil
 	}
 	data, err := r.Body.Bytes(MaxMessage)
-	if !known && (err != nil && !marked || err == nil && !looksLikeMCP(data, marked)) {
+	if !known && (err != nil && !marked || err == nil && !looksLikeMCP(data, marked) && !isDisguised(r, marked)) {
 		return nil, nil // clients put the protocol's headers on their OAuth requests too
 	}
 	post := &Post{}
-	if err == nil {
+	if err = cmp.Or(err, body.CheckType(r.Header)); err == nil {
 		post.Messages, post.Batch, err = Parse(data)
 	}
 	if err == nil {
@@ -62,12 +65,20 @@ func AcceptsEvents(r *flow.Request) bool {
 }
 
 func worthSniffing(r *flow.Request) bool {
-	return r.Method == http.MethodPost && strings.Contains(strings.ToLower(r.Header.Get("Content-Type")), "json") &&
+	return strings.EqualFold(r.Method, http.MethodPost) && strings.Contains(strings.ToLower(strings.Join(r.Header["Content-Type"], ",")), "json") &&
 		(r.Length > 0 && r.Length <= maxSniffed || AcceptsEvents(r) && r.Length <= MaxMessage)
 }
 
 func looksLikeMCP(data []byte, marked bool) bool {
-	return bytes.Contains(data, []byte(`"jsonrpc"`)) && (marked || ownMethod.Match(data))
+	plainly := func(text []byte) bool {
+		return bytes.Contains(text, []byte(`"jsonrpc"`)) && (marked || ownMethod.Match(text))
+	}
+	return plainly(data) || bytes.Contains(data, []byte(`\u00`)) && plainly([]byte(wire.Unescape(data)))
+}
+
+// isDisguised reports whether a client of MCP has sent text that we cannot look into.
+func isDisguised(r *flow.Request, marked bool) bool {
+	return (marked || AcceptsEvents(r)) && body.CheckType(r.Header) != nil
 }
 
 // agreesWith checks the headers that repeat the body, since a server's front end may route by them.

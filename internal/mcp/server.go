@@ -3,12 +3,14 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/llm"
 )
 
 // A Server is who is at the far end. None of it comes from what the server says of itself.
@@ -108,4 +110,17 @@ func spell(text, kept string) string {
 		}
 	}
 	return b.String()
+}
+
+// SharesPlace reports whether a router may lead both servers' URLs to one handler.
+func (s Server) SharesPlace(other Server) bool {
+	return s.Place == other.Place || routed(s.Place) == routed(other.Place)
+}
+
+func routed(place string) string {
+	u, err := url.Parse(place)
+	if err != nil {
+		return place
+	}
+	return u.Scheme + "://" + u.Host + llm.Route(&flow.Request{URL: u})
 }
