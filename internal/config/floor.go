@@ -102,8 +102,8 @@ func (f *Floor) guards() bool {
 		slices.ContainsFunc(f.settings.Rules.Endpoints, func(e policy.Endpoint) bool { return on(e.Mode) })
 }
 
-// HoldsSupplyChain reports whether a floor has the age gate or advisories on.
-func (f *Floor) HoldsSupplyChain() bool {
+// holdsSupplyChain reports whether a floor has the age gate or advisories on.
+func (f *Floor) holdsSupplyChain() bool {
 	return f.sets("supply_chain.min_age") && f.settings.SupplyChain.MinAge > 0 || f.least("supply_chain.advisories") == "true"
 }
 

@@ -41,7 +41,7 @@ func (r raising) supplyChain() {
 	own, base := &r.own.SupplyChain, r.base.SupplyChain
 	atLeast(r, "supply_chain.min_age", &own.MinAge, base.MinAge, false)
 	fix(r, "supply_chain.osv_url", &own.OSV, base.OSV, base.Advisories || r.sets("supply_chain.osv_url"))
-	held := r.HoldsSupplyChain()
+	held := r.holdsSupplyChain()
 	own.Exempt = exceptions(r, "supply_chain.exempt", own.Exempt, base.Exempt, held)
 	own.Undated = exceptions(r, "supply_chain.undated", own.Undated, base.Undated, held)
 	own.Private = slices.Concat(base.Private, exceptions(r, "supply_chain.private", own.Private, base.Private, base.Advisories))
