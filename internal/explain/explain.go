@@ -51,6 +51,9 @@ func Text(rules *policy.Rules, facts flow.Facts, decision policy.Decision) strin
 			row("", "in a run, the server is asked first, and may show it to be milder")
 		}
 	}
+	if supply := facts.Supply; supply.Name != "" {
+		row("Package", fmt.Sprintf("%s, from %s at %s; in a run, its age and advisories may change the decision", supply.Name, supply.Ecosystem, supply.Registry))
+	}
 	if facts.ModelAPI != "" {
 		row("Model API", facts.ModelAPI+", with on_detection = "+string(rules.OnDetection))
 	}
@@ -88,7 +91,7 @@ func standing(rules *policy.Rules, facts flow.Facts) string {
 		return "a model provider"
 	case facts.Standing == flow.Telemetry:
 		return "where an agent sends its telemetry"
-	case facts.Standing == flow.RegistryRead:
+	case facts.Standing == flow.RegistryRead, facts.Supply.Named:
 		return "a package registry that your tools name"
 	case facts.Standing == flow.ServiceHost:
 		return "a guarded service's own host"

@@ -15,12 +15,10 @@ func (g *Gate) inspect(x *exchange) {
 	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.hide(r.Line())}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
-	if x.facts.Standing = g.Standing(r); x.facts.Standing == flow.Stranger {
-		if match == flow.ByHost || x.via().Known {
-			x.facts.Standing = flow.ServiceHost
-		}
-		g.locate(x, x.facts.Standing == flow.Stranger && !x.settings.Rules.Allow.Name(r.Target))
+	if x.facts.Standing = g.Standing(r); x.facts.Standing == flow.Stranger && (match == flow.ByHost || x.via().Known) {
+		x.facts.Standing = flow.ServiceHost
 	}
+	g.locate(x)
 	g.inspectAs(x, x.via().narrow(x.withRegistry(candidates, match), g.Services))
 	for i, op := range x.facts.Operations {
 		x.facts.Operations[i] = g.masked(op)

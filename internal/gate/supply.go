@@ -19,16 +19,22 @@ const maxHidden = 200 // characters, in the record
 // errNewFacts says that a registry's reply has shown something on which policy must decide.
 var errNewFacts = errors.New("the reply holds new facts")
 
-// locate finds the registry that a request is for, if any. Unknown says that nothing else names its host.
-func (g *Gate) locate(x *exchange, unknown bool) {
-	if x.registry, x.gap = nil, ""; g.Supply == nil || x.via().Send != nil {
+// locate finds the registry that a request is for, if any. It needs the request's standing.
+func (g *Gate) locate(x *exchange) {
+	r, standing, rules := x.request, x.facts.Standing, x.settings.Rules
+	agents := standing == flow.ModelProvider || standing == flow.Telemetry
+	if x.registry, x.gap = nil, ""; g.Supply == nil || x.via().Send != nil || agents && !registry.Fetches(r) {
 		return
 	}
-	q := supply.Inquiry{Request: x.request, Rules: x.settings.Rules, Settings: x.settings.Supply, Thorough: unknown || g.alarmed()}
+	q := supply.Inquiry{Request: r, Rules: rules, Settings: x.settings.Supply}
+	q.Thorough = !agents && (standing == flow.Stranger && !rules.Allow.Name(r.Target) || g.alarmed())
 	if g.Consent != nil && !x.ours { // a gate that asks nobody only explains
 		q.Fetch = g.fetchFor(x)
 	}
-	x.registry = g.Supply.Locate(x.ctx, q)
+	// Where one host is a provider and a registry, its /v1/models is not a package.
+	if c := g.Supply.Locate(x.ctx, q); c != nil && (!agents || x.ours || c.Route.Kind == registry.Archive || c.Format.Client(r) || c.Format.Claims(r)) {
+		x.registry = c
+	}
 }
 
 func (g *Gate) alarmed() bool {
