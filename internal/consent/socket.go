@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"drawbar/internal/flow"
@@ -77,12 +78,16 @@ func listen(path string) (net.Listener, error) {
 		return nil, err
 	}
 	// It gets its name once it listens, so a named socket that refuses is a dead run's.
-	listener, err := platform.AtShortPath(path+".new", func(short string) (net.Listener, error) { return net.Listen("unix", short) })
+	draft := path + ".new"
+	if runtime.GOOS == "windows" { // which does not promise that a renamed socket can be reached
+		draft = path
+	}
+	listener, err := platform.AtShortPath(draft, func(short string) (net.Listener, error) { return net.Listen("unix", short) })
 	if err != nil {
 		return nil, err
 	}
 	listener.(*net.UnixListener).SetUnlinkOnClose(false)
-	if err := errors.Join(os.Chmod(path+".new", 0o600), os.Rename(path+".new", path)); err != nil {
+	if err := errors.Join(os.Chmod(draft, 0o600), os.Rename(draft, path)); err != nil {
 		_ = listener.Close()
 		return nil, err
 	}
