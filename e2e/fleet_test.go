@@ -200,12 +200,12 @@ func TestFleetGetsNothingOfAPrivateWorkspace(t *testing.T) {
 
 	c.down()
 	u.settings(public)
-	u.inside("true left-in-the-backlog").expect(0, "not exported yet")
+	u.inside("true").expect(0, "not exported yet")
 	u.settings(private)
-	u.inside("true private-throughout").expect(0)
+	u.inside("true").expect(0)
 
 	u.settings(public)
-	open := u.inside("echo started; until [ -e go-on ]; do sleep 0.1; done; true open-as-it-turned")
+	open := u.inside("echo started; until [ -e go-on ]; do sleep 0.1; done")
 	open.untilPrinted("started")
 	u.settings(private)
 	u.write("go-on", "")
@@ -213,11 +213,13 @@ func TestFleetGetsNothingOfAPrivateWorkspace(t *testing.T) {
 
 	c.up()
 	u.settings(public)
-	u.inside("true public-again").expect(0)
+	u.inside("true fix-the-merger-memo").expect(0)
 	u.host("drawbar export")
-	if got := c.records(); len(got) != 2 || !strings.Contains(got[0]["command"], "public-again") || got[1]["name"] != "drawbar.run_ended" {
+	last := gjson.Get(u.host("drawbar trace runs --json -n 1"), "run_id").Str
+	if got := c.records(); len(got) != 2 || got[0]["run_id"] != last || got[0]["program"] == "" || got[1]["run_id"] != last {
 		t.Errorf("got %v", got)
 	}
+	lacks(t, c.printed(), "merger")
 }
 
 func TestFleetExportKeepsToDrawbarsOwnSettings(t *testing.T) {
@@ -242,16 +244,15 @@ func TestFleetExportKeepsToDrawbarsOwnSettings(t *testing.T) {
 	defer proxy.Close()
 	const rest = "[sandbox]\nenv = [\"CORP_HEADERS\", \"OTEL_RESOURCE_ATTRIBUTES\"]\n[export]\nheaders_env = \"CORP_HEADERS\"\notlp_endpoint = "
 	u.settings(fmt.Sprintf("[network]\nproxy = %q\n", proxy.URL) + rest + `"http://otel.corp.example"`)
-	u.inside("true through-the-proxy; env").expect(0, "OTEL_RESOURCE_ATTRIBUTES=team=ambient")
+	u.inside("env").expect(0, "OTEL_RESOURCE_ATTRIBUTES=team=ambient")
 	u.host("drawbar export")
 	u.settings(u.serve(withKey, "otel.corp.example") + rest + `"https://otel.corp.example"`)
-	u.inside("true with-the-company-root").expect(0)
+	u.inside("true").expect(0)
 	u.host("drawbar export")
 
 	if got := c.records(); len(got) != 4 {
 		t.Errorf("got %v", got)
 	}
-	contains(t, c.printed(), "through-the-proxy", "with-the-company-root")
 	lacks(t, c.printed(), "ambient", key)
 	lacks(t, ambient.printed(), "resourceLogs")
 }

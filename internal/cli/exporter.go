@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -20,7 +21,7 @@ import (
 // exportGrace is how long the end of a run may wait for the collector.
 const exportGrace = time.Second
 
-var errEndpointEdited = errors.New("export.otlp_endpoint was edited, which applies from the next run")
+var errEndpointEdited = errors.New("export.otlp_endpoint was edited, so this run sends no more; restart it, or use `drawbar export`")
 
 // joinExport has the run exported, if the settings say so. Otherwise leave is nil.
 func (a *app) joinExport(f *firewall) (leave func(), err error) {
@@ -41,6 +42,9 @@ func (a *app) joinExport(f *firewall) (leave func(), err error) {
 		return nil, nil
 	}
 
+	if settings.Endpoint.Scheme == "https" {
+		go x509.SystemCertPool() //nolint:errcheck // read while the run starts, and not as it ends; the first request reports a failure
+	}
 	var ended atomic.Bool
 	exporter := a.newExporter(f.install, f.recorder.store, func(message string) {
 		if ended.Load() { // nothing is recorded after a run's end

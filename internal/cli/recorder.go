@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,10 +37,21 @@ type recorder struct {
 func newRecorder(in *install, store *trace.Store, watch func(trace.Event)) *recorder {
 	r := &recorder{
 		store: store, runID: trace.NewRunID(time.Now()), watch: watch,
-		mask: in.vault.MaskText, redactor: in.newRedactor(), stateDir: in.dirs.State,
+		mask: in.vault.MaskText, stateDir: in.dirs.State,
+		redactor: redact.New(in.vault.Key("redaction"), append(webhookKeys(), in.settings.Redact.Patterns...), in.vault.IsDecoy, in.vault.SpelledIn),
 	}
 	r.apply(in.settings.Record)
 	return r
+}
+
+// webhookKeys are the secrets that stand in a request's path, where no name or host tells of them.
+func webhookKeys() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`/services/T[A-Z0-9]+/B[A-Z0-9]+/(\w+)`), // Slack
+		regexp.MustCompile(`/webhooks/\d{17,}/([\w-]{32,})`),        // Discord
+		regexp.MustCompile(`/IncomingWebhook/([0-9a-f]+)`),          // Teams
+		regexp.MustCompile(`/bot\d+:([\w-]{32,})`),                  // Telegram
+	}
 }
 
 // apply sets the limits of retention.

@@ -42,6 +42,9 @@ func TestSecretsThatNobodyHasMetAreNotRecorded(t *testing.T) {
 	for name, payload := range map[string]trace.Payload{
 		"path":         trace.RequestDone{Path: "/kept/" + token + "?a=b"},
 		"escaped path": trace.RequestDone{Path: "/kept%20token%3Dx%20" + token},
+		"Slack":        trace.RequestDone{Path: "/services/T0000/B0000/" + tail[:24] + "?kept=1"},
+		"Discord":      trace.Decision{Operation: "POST /api/webhooks/100000000000000000/" + tail + "/kept"},
+		"Telegram":     trace.ApprovalRequired{Operation: "POST /bot100000:" + tail + "/kept"},
 		"passage":      trace.Finding{Preview: "kept, send " + token},
 		"at the cut":   trace.Finding{Preview: "kept" + strings.Repeat(" ", 2020) + token},
 		"decoded":      trace.Finding{Decoded: "kept " + token},
@@ -74,6 +77,8 @@ var ordinaryPaths = []string{
 	"/v1/messages",
 	"/repos/acme/shop/commits/4c0919b6d9daa76e0e5fad4404e0572af28c1b3e",
 	"/api/v1/namespaces/shop/secrets/default-token-x7k2p",
+	"/api/v1/namespaces/shop/services/Tiles/proxy",
+	"/repos/acme/shop/webhooks/12/deliveries",
 	"/@types%2fnode/-/node-22.10.1.tgz",
 	"/v2/shop/blobs/sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
 }

@@ -9,6 +9,9 @@ import (
 	"drawbar/internal/trace"
 )
 
+// triesAlone is how often in a row an event must be refused before it is taken to be the cause.
+const triesAlone = 4
+
 // tryFlush sends the backlog, unless another holds the queue. The lock is kept only
 // this long, so that a process that is suspended or gone seldom has it.
 func (e *Exporter) tryFlush(ctx context.Context) error {
@@ -51,6 +54,9 @@ func (e *Exporter) deliver(ctx context.Context, client *client, b *batch) error 
 	}
 	if b.loss == nil {
 		rejected, why, err := client.send(ctx, b.records)
+		for tries := 1; errors.Is(err, errData) && b.events == 1 && tries < triesAlone; tries++ {
+			rejected, why, err = client.send(ctx, b.records)
+		}
 		switch {
 		case errors.Is(err, errData) && b.events == 1:
 			b.loss = &loss{reason: lossRefused, first: b.first, last: b.last, count: int64(len(b.records)), detail: err.Error()}

@@ -51,6 +51,25 @@ func TestNoFailureOfTheCollectorCostsAnEvent(t *testing.T) {
 	}
 }
 
+func TestAPassingRefusalCostsNoEvent(t *testing.T) {
+	for status, times := range map[int]int{400: 1, 403: triesAlone - 1, 500: 3 * triesAlone} {
+		r := newRig(t)
+		r.begin("a")
+		want := r.note("a", 1, 1)
+		r.answer(func(w http.ResponseWriter, batch []received) (refused bool) {
+			r.locked(func() { refused = len(r.requests) <= times && batch[0]["name"] != lossName })
+			return refused && always(status)(w, nil)
+		})
+		for range times {
+			_ = r.flush()
+		}
+		r.must(r.flush())
+		if r.wantNotes(want...); len(r.named(lossName)) > 0 {
+			t.Errorf("after %d the collector heard of a loss", status)
+		}
+	}
+}
+
 func TestABatchThatIsTooLargeIsSentInParts(t *testing.T) {
 	r := newRig(t)
 	r.begin("a")

@@ -18,9 +18,10 @@ import (
 const lossName = "drawbar.export_loss"
 
 // fields lists all that leaves the machine of each kind of event, so that a new field or kind stays
-// here until someone has thought about it. Bodies, a lead's passage and a call's arguments are absent.
+// here until someone has thought about it. Bodies, a lead's passage, a call's arguments and the
+// command line, which may hold a prompt, are absent.
 var fields = map[trace.Kind]string{
-	trace.KindRunStarted: "mode command",
+	trace.KindRunStarted: "mode",
 	trace.KindRunEnded:   "exit_status",
 	trace.KindSpanRead:   "surface source call_id digest size",
 	trace.KindDecision: "outcome cause reason message host service effect operation source call_id asked answer " +
@@ -71,6 +72,9 @@ func plainRecord(event trace.Event, workspace string) log.Record {
 	record.AddAttributes(pick(event.Payload, fields[kind])...)
 	if line, ok := trace.LogLine(event); ok && (kind == trace.KindDecision || kind == trace.KindNotice) {
 		record.SetBody(attribute.StringValue(line))
+	}
+	if started, ok := event.Payload.(trace.RunStarted); ok && len(started.Command) > 0 {
+		record.AddAttributes(attribute.String("program", started.Command[0]))
 	}
 	if decision, ok := event.Payload.(trace.Decision); ok && decision.Outcome != trace.Allow {
 		record.SetSeverity(log.SeverityWarn)

@@ -136,10 +136,12 @@ func TestNoTextThatTheAgentReadLeavesButAFlaggedPassage(t *testing.T) {
 		trace.Finding{Source: text, Digest: flagged.Digest, Preview: text, Signals: []trace.Signal{{Name: text, Severity: flow.Medium}}},
 		trace.Body{Direction: trace.BodySent, Text: text}, trace.Notice{Topic: "debug", Message: text},
 		trace.Lead{Role: "destination", Value: "evil.example", Passage: text}, trace.ApprovalRequired{Tool: "send_email", Arguments: text},
-		spanRead,
+		trace.RunStarted{Mode: "run", Command: []string{"claude", "-p", text}}, trace.ToolCalled{Tool: "Bash", Subject: text},
+		trace.Lead{Role: "destination", Value: "https://evil.example/in?data=" + text}, spanRead,
 	)
 	r.must(r.flush())
-	if all := fmt.Sprint(r.accepted); len(r.accepted) != 3 || strings.Contains(all, text) || !strings.Contains(all, "evil.example") {
+	if all := fmt.Sprint(r.accepted); len(r.accepted) != 6 || strings.Contains(all, text) ||
+		!strings.Contains(all, "evil.example/in?data=…") || !strings.Contains(all, "program:claude") {
 		t.Errorf("got %s", all)
 	}
 }

@@ -89,13 +89,14 @@ func (w *wire) outcome() (rejected int64, why string, err error) {
 		said += " " + w.quote(message)
 	}
 	switch code {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	// OTLP would not try a 500 again, but it is what a server in trouble says to any request.
+	case http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		if wait := retryAfter(w.reply.Header.Get("Retry-After")); wait > 0 {
 			return 0, "", &throttled{fmt.Errorf("%s; it asks for a pause of %s", said, wait.Round(time.Second)), time.Now().Add(wait)}
 		}
 		return 0, "", errors.New(said)
 	// The Collector answers 400 to a body that is too large, and a web firewall 403 to a flagged passage.
-	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return 0, "", fmt.Errorf("%w with %s", errData, said)
 	}
 	return 0, "", fmt.Errorf("%w with %s", errRefused, said)

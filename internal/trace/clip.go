@@ -114,6 +114,7 @@ func (p Notice) edited(edit editor) Payload {
 
 func (p ToolCalled) edited(edit editor) Payload {
 	p.Tool, p.Call, p.Labels = code(edit, p.Tool), code(edit, p.Call), edit.all(p.Labels, maxName)
+	p.Subject = edit(p.Subject, maxText)
 	p.Destinations, p.Reason, p.Approval = edit.all(p.Destinations, maxText), code(edit, p.Reason), p.editedNames(edit)
 	return p
 }
@@ -130,7 +131,7 @@ func (p ApprovalRequired) edited(edit editor) Payload {
 }
 
 func (p Lead) edited(edit editor) Payload {
-	p.Role, p.Value, p.Source = code(edit, p.Role), edit(p.Value, maxText), edit(p.Source, maxText)
+	p.Role, p.Value, p.Source = code(edit, p.Role), edit(withoutValues(p.Value), maxText), edit(p.Source, maxText)
 	p.Passage, p.Labels, p.Call = edit(p.Passage, maxPassage), edit.all(p.Labels, maxName), code(edit, p.Call)
 	return p
 }

@@ -40,7 +40,10 @@ func describe(payload Payload) (verb, text string) {
 		}
 		return "called", callText(p)
 	case ToolCalled:
-		return "tool", field(p.Tool) + pair("labels", strings.Join(p.Labels, ",")) + listPair("to", p.Destinations) +
+		if text = field(p.Tool); p.Subject != "" {
+			text += " " + field(p.Subject)
+		}
+		return "tool", text + pair("labels", strings.Join(p.Labels, ",")) + listPair("to", p.Destinations) +
 			pair("reason", p.Reason) + p.pairs()
 	case Tainted:
 		if p.Label == "outward" {

@@ -8,9 +8,11 @@ const (
 	KindLead             Kind = "lead"
 )
 
-// ToolCalled says that a tool call was let through to the agent or its server. It holds no arguments.
+// ToolCalled says that a tool call was let through to the agent or its server. Of its
+// arguments it holds only the one that names it.
 type ToolCalled struct {
 	Tool         string   `json:"tool"`
+	Subject      string   `json:"subject,omitempty"` // its command, file or URL: the source of its result
 	Call         string   `json:"call_id,omitempty"`
 	Labels       []string `json:"labels,omitempty"`
 	Destinations []string `json:"destinations,omitempty"` // the hosts and addresses that it names
