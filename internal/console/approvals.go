@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -35,9 +36,17 @@ type waiting struct {
 	Run origin `json:"run"`
 }
 
-// now is what every page polls for.
+// runPatience is how long a run that is suspended, as by Ctrl-Z, may delay the prompts of the others.
+const runPatience = time.Second
+
+// now is what every page polls for. Its problem names each run that did not answer.
 func (c *Console) now(r *http.Request) (any, error) {
-	prompts, unanswered := consent.Waiting(r.Context(), c.StateDir)
+	soon, cancel := context.WithTimeout(r.Context(), runPatience)
+	defer cancel()
+	prompts, unanswered := consent.Waiting(soon, c.StateDir)
+	if errors.Is(unanswered, context.DeadlineExceeded) {
+		unanswered = fmt.Errorf("%w\nhint: it may be suspended; `fg` at its terminal resumes it", unanswered)
+	}
 	live, err := consent.Live(r.Context(), c.StateDir)
 	all, origins := []waiting{}, map[string]origin{}
 	for _, prompt := range prompts {

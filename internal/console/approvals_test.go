@@ -2,7 +2,9 @@ package console
 
 import (
 	"context"
+	"net"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +32,18 @@ func TestTheFirstAnswerWinsAndOnlyOneOnOfferCounts(t *testing.T) {
 		t.Errorf("the run got %q", got)
 	}
 	d.want(d.get("now"), "prompts", "[]")
+}
+
+func TestASuspendedRunIsNamedAndHidesNoOtherPrompt(t *testing.T) {
+	d := newDesk(t)
+	d.ask(d.liveRun(runID), "push")
+	t.Chdir(filepath.Join(d.StateDir, "approvals")) // a socket's path must be short
+	silent, err := net.Listen("unix", "asleep.sock")
+	must(t, err)
+	defer silent.Close()
+	if text := d.until("now", "prompts.0").Get("problem").Str; !strings.Contains(text, "run asleep") || !strings.Contains(text, "suspended") {
+		t.Errorf("got %q", text)
+	}
 }
 
 func TestARunThatWaitsHasOneNotificationWhichQuotesNothingAndIsWithdrawn(t *testing.T) {

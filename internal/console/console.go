@@ -73,6 +73,7 @@ func (c *Console) Serve(ctx context.Context) error {
 
 func (c *Console) handler() http.Handler {
 	api := http.NewServeMux()
+	api.Handle("GET /api/token", answering(func(*http.Request) (any, error) { return "accepted", nil }))
 	api.Handle("GET /api/now", answering(c.now))
 	api.Handle("POST /api/answer", acting(c.answer))
 	api.Handle("GET /api/grants", answering(c.grants))

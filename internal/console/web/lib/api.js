@@ -36,7 +36,7 @@ async function call(path, init, key = stored("token") || token) {
 
 /** Keeps a token only if it works, or any page could lock the person out with a link. @param {string} offered */
 export async function useToken(offered) {
-  await call("now", {}, offered);
+  await call("token", {}, offered);
   stored("token", token = offered);
 }
 

@@ -6,7 +6,7 @@ import { outside, pill, runHref } from "../lib/parts.js";
 const shownAtFirst = 8;
 
 /** @param {Child} name @param {Child} notes @param {Child} end */
-const line = (name, notes, end) => h("li", {}, h("div", {}, name, h("p", {}, notes)), h("span.end", {}, end));
+const line = (name, notes, end) => h("li", {}, h("div", {}, name), h("p", {}, notes), h("span.end", {}, end));
 
 /** @param {Reading} r */
 const reading = r => line(outside(r.source), words(r.surface),

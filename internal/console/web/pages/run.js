@@ -44,7 +44,7 @@ export function oneRun(main, route, left) {
     path.show(story);
     three.show(story);
     raise(reply);
-    return !story.whole && !onTimeline ? 0 : reply.run.live ? 1000 : 10_000;
+    return !story.whole && !onTimeline ? 0 : reply.run.ended ? 10_000 : 1000;
   }, error => {
     const unknown = error instanceof Failure && error.status === 404;
     spot.report(unknown ? undefined : error);

@@ -7,13 +7,13 @@ import { code, empty, heading, outside, pill, raise, runHref, table, troubleSpot
 export const facts = [
   { fact: "untrusted", tone: "warn", name: "Read untrusted content", not: "Read nothing untrusted" },
   { fact: "private", tone: "private", name: "Holds private data", not: "Holds no private data" },
-  { fact: "outward", tone: "outward", name: "Acted outward", not: "Has not acted outward" },
+  { fact: "outward", tone: "outward", name: "Acted outward", not: "No outward act is recorded" },
 ];
 
 /** @param {Run} run */
 export function runState({ live, exit_status: status }) {
   if (live) return pill("good.live", "Live");
-  return status === undefined ? pill("warn", "Killed") : pill("", status ? `Exit ${status}` : "Ended");
+  return status === undefined ? pill("warn", "No end recorded") : pill("", status ? `Exit ${status}` : "Ended");
 }
 
 /** @param {number} n @param {string} [tone] */
@@ -35,7 +35,7 @@ function row(run) {
 
 /** @type {Page} */
 export function runs(main, { query }, left) {
-  const list = h("div"), spot = troubleSpot(), before = query.get("before") ?? "";
+  const list = h("div.runs"), spot = troubleSpot(), before = query.get("before") ?? "";
   fill(main, h("div.page", {}, heading("Runs", h("p", {}, "Every agent that Drawbar has guarded, live ones first.")), spot.element, list));
   void poll(1500, left, async () => {
     /** @type {{runs: Run[], next: string, problem: string}} */
