@@ -18,12 +18,12 @@ func (u *user) mirror() http.Handler {
 	u.host("tar -C ~ -czf ~/tiny.tgz tiny")
 	files := map[string]string{
 		"/npm/tiny.tgz":    u.read("~/tiny.tgz"),
-		"/py/simple/tiny/": `<a href="../../tiny-1.0-py3-none-any.whl">tiny</a>`,
+		"/py/simple/tiny/": `<a href="../../tiny-1.0-py3-none-any.whl" data-upload-time="2020-01-01T00:00:00Z">tiny</a>`,
 		"/py/tiny-1.0-py3-none-any.whl": u.zip(
 			"tiny.py", "", "tiny-1.0.dist-info/RECORD", "",
 			"tiny-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
 			"tiny-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"),
-		"/go/made.example/tiny/@v/v1.0.0.info": `{"Version": "v1.0.0"}`,
+		"/go/made.example/tiny/@v/v1.0.0.info": `{"Version": "v1.0.0", "Time": "2020-01-01T00:00:00Z"}`,
 		"/go/made.example/tiny/@v/v1.0.0.mod":  "module made.example/tiny\n",
 		"/go/made.example/tiny/@v/v1.0.0.zip":  u.zip("made.example/tiny@v1.0.0/tiny.go", "package tiny\n"),
 	}
@@ -36,7 +36,7 @@ func (u *user) mirror() http.Handler {
 			if r.TLS != nil {
 				scheme = "https"
 			}
-			fmt.Fprintf(w, `{"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0":
+			fmt.Fprintf(w, `{"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00Z"}, "versions": {"1.0.0":
 				{"name": "tiny", "version": "1.0.0", "bin": {"tiny": "tiny.js"}, "dist": {"tarball": "%s://%s/npm/tiny.tgz"}}}}`, scheme, r.Host)
 		default:
 			http.NotFound(w, r)

@@ -59,6 +59,8 @@ type Reply struct {
 	Body        []byte
 	// Phrase, if set, follows the status on HTTP/1, for clients that print nothing else.
 	Phrase string
+	// Fixed keeps a 403 from taking the status of its reason, which the client would hide or retry.
+	Fixed bool
 }
 
 // TextReply returns message as plain text.

@@ -16,6 +16,8 @@ type Supply struct {
 	// Unfamiliar says that the path holds text of the agent's choosing: a package that
 	// the project did not depend on when the run began, or no package at all.
 	Unfamiliar bool
+	// Audit says that the request lists packages in its body, to learn of their advisories.
+	Audit bool
 	// Unread says why the path or the listing cannot be checked, if so.
 	Unread error
 

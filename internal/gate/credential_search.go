@@ -1,7 +1,7 @@
 package gate
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -141,12 +141,13 @@ func (x *exchange) searchEncoded(wire *vault.Tripwire, codings []string) error {
 
 // searchArchive is a courtesy: to HTTP these are plain bytes, and those have been searched.
 func (x *exchange) searchArchive(wire *vault.Tripwire) {
-	held, ok := x.spool.Original().(*bytes.Reader)
-	if !ok || held.Size() > maxArchive {
+	if x.spool.Size() > maxArchive {
 		return
 	}
+	held := bufio.NewReaderSize(x.spool.Original(), 16)
 	var magic [4]byte
-	_, _ = held.ReadAt(magic[:], 0)
+	start, _ := held.Peek(len(magic))
+	copy(magic[:], start)
 	coding := "gzip"
 	if string(magic[:]) == "\x28\xb5\x2f\xfd" {
 		coding = "zstd"

@@ -57,7 +57,7 @@ func (g *Gate) begin(r *http.Request) (*exchange, error) {
 	if err != nil {
 		return nil, err
 	}
-	spool := body.NewSpool(r.Body, r.ContentLength, r.Header, g.SpoolDir)
+	spool := g.memory.NewSpool(r.Context(), r.Body, r.ContentLength, r.Header, g.SpoolDir)
 	x := &exchange{
 		id: g.requests.Add(1), began: g.Now(), ctx: r.Context(), http: r, spool: spool, settings: g.settings.Load(),
 		request: &flow.Request{Method: r.Method, Target: target, URL: r.URL, Header: r.Header, Length: r.ContentLength, Body: spool},

@@ -17,6 +17,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/mcp"
 	"drawbar/internal/policy"
@@ -32,6 +33,7 @@ type Gate struct {
 	settings atomic.Pointer[Settings]
 	ledger   ledger
 	scans    *scans
+	memory   *body.Budget
 	requests atomic.Uint64
 	inFlight atomic.Int64
 
@@ -54,7 +56,7 @@ type Gate struct {
 
 // New returns a gate with no grants.
 func New(options Options, settings Settings) *Gate {
-	g := &Gate{Options: options, scans: newScans(), servers: newServers(), keeping: make(chan struct{}, maxKeeping)}
+	g := &Gate{Options: options, scans: newScans(), memory: body.NewBudget(), servers: newServers(), keeping: make(chan struct{}, maxKeeping)}
 	g.leads = &leads{hide: g.hide, all: provenance.New(), guarded: provenance.New()}
 	g.conversations.ids = map[string]bool{}
 	g.models, _ = lru.New[flow.Target, bool](maxModels) // fails only for a size below 1
@@ -106,6 +108,9 @@ func (g *Gate) Explain(r *http.Request) (flow.Facts, policy.Decision, error) {
 func (g *Gate) pass(x *exchange) *http.Response {
 	g.study(x)
 	for {
+		if err := x.spool.Busy(); err != nil {
+			return g.fail(x, http.StatusServiceUnavailable, err)
+		}
 		decision := g.settle(x)
 		if decision.Outcome != policy.Allow {
 			return g.refuse(x, decision.Reasons)

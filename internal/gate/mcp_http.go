@@ -60,7 +60,7 @@ func (all *mcpServers) at(r *flow.Request) (path, query bool) {
 	}
 	reached := mcp.Reached(r)
 	for _, s := range servers {
-		if s.way == remote && s.Place == reached.Place && s.answered.Load() {
+		if s.way == remote && s.SharesPlace(reached) && s.answered.Load() {
 			path, query = true, query || s.Server == reached
 		}
 	}

@@ -39,7 +39,7 @@ func (g *Gate) word(x *exchange, reason policy.Reason) flow.Reply {
 		return flow.TextReply(reason.Status, message)
 	}
 	reply := service.Refuse(x.request, message)
-	if reply.Status == http.StatusForbidden {
+	if reply.Status == http.StatusForbidden && !reply.Fixed {
 		reply.Status = reason.Status
 	}
 	return reply

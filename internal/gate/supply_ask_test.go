@@ -108,6 +108,9 @@ func TestAfterATripwireOnlyWhatTheProjectAlreadyHadPasses(t *testing.T) {
 	} {
 		s.expect(s.answering(flow.Deny, http.MethodGet, address), 451, "dependency of the project")
 	}
+	const audit = mirror + "/npm/-/npm/v1/security/advisories/bulk"
+	s.expect(s.do(http.MethodPost, audit, `{"a":["1.0.0"]}`), 200, "")
+	s.expect(s.do(http.MethodPost, audit, `{"secret":["1.0.0"]}`), 451, "the audit names")
 	if s.asked("secret") > 0 {
 		t.Error("a name reached the registry")
 	}

@@ -108,7 +108,7 @@ func TestAClientIsToldWhyNoVersionIsLeft(t *testing.T) {
 	}, nil)
 	s.expect(s.get(mirror+"/npm/a"), 451, `{"error":"`+blocked+"a@1.1.0 "+tooNew)
 	s.expect(s.get(mirror+"/go/a.example/m/@v/list"), 451, tooNew)
-	s.expect(s.get(mirror+"/cargo/2/aa", "Cargo-Protocol", "version=1"), 422, tooNew)
+	s.expect(s.get(mirror+"/cargo/2/aa", "Cargo-Protocol", "version=1"), 403, tooNew)
 }
 
 func TestPipFindsTheMessageInTheStatusLine(t *testing.T) {

@@ -26,7 +26,7 @@ func (s *State) Alarmed() bool { return s.lastHit != nil || s.stolen != "" }
 func (j *judgement) supply() {
 	f := &j.facts.Supply
 	if f.Unread != nil {
-		subject := cmp.Or(f.Name, "a request") + " at " + f.Registry.String()
+		subject := plain.Clip(cmp.Or(f.Name, j.facts.Line), maxSource)
 		j.deny(supplyReason("unreadable", subject, subject+" cannot be checked: "+f.Unread.Error(), ""))
 	}
 	if f.Unfamiliar {
@@ -80,6 +80,10 @@ func (j *judgement) unfamiliar() {
 		return
 	}
 	f := &j.facts.Supply
+	if f.Audit { // every install sends one, and goes on without it
+		j.deny(supplyReason("audit", "audit", "the audit names packages that are new to the project, and this run may be under attack", ""))
+		return
+	}
 	title, subject, problem := "New package from ", f.Name, "is not a dependency of the project"
 	if subject == "" {
 		title, subject, problem = "Request that could carry data to the registry ", j.facts.Line, "is not a request for a dependency of the project"

@@ -22,6 +22,9 @@ const (
 
 var notInPath = regexp.MustCompile(`[^\w\-.~!$&'()*+,;=:@\[\]%/]+`)
 
+// A server may stop reading a query at these, and miss a "dryRun" that we saw. HTTP/2 lets a space through.
+var endsQuery = strings.NewReplacer("#", "%23", " ", "%20")
+
 // newReverseProxy strips hop-by-hop headers before the gate looks, so that the gate
 // judges exactly what is sent. It streams replies, and aborts one that breaks.
 func newReverseProxy(gate http.RoundTripper) *httputil.ReverseProxy {
@@ -76,6 +79,7 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, target flow.Tar
 	r.URL.Scheme, r.URL.Host, r.URL.User = target.Scheme(), target.String(), nil
 	// net/url drops a raw path that holds such a byte, and with it the difference between "/" and "%2F".
 	r.URL.RawPath = notInPath.ReplaceAllStringFunc(r.URL.RawPath, url.PathEscape)
+	r.URL.RawQuery = endsQuery.Replace(r.URL.RawQuery)
 	w.Header()["Content-Type"] = nil // or net/http would guess one that the server did not send
 
 	if r.ContentLength == 0 {

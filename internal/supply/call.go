@@ -2,14 +2,10 @@ package supply
 
 import (
 	"context"
-	"errors"
 	"net/url"
-	"slices"
 	"strings"
-	"time"
 
 	"drawbar/internal/advisory"
-	"drawbar/internal/depends"
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
 	"drawbar/internal/service/registry"
@@ -29,73 +25,12 @@ type Call struct {
 	linked  bool // the index has given out this very address
 }
 
-const (
-	maxProbed = 64
-	probeWait = 150 * time.Millisecond
-)
-
-var (
-	errAmbiguous = errors.New("servers differ on what such a path names")
-	// plainVersion leaves little room for a message.
-	plainVersion = registry.Lazy(`^(latest|v?\d[\w.!+-]{0,63})?$`)
-)
-
 func (g *Guard) newCall(q Inquiry, in *index, route registry.Route) *Call {
 	// To unpublish or deprecate, npm puts back the listing that it gets with ?write=true. What we hid would be deleted.
 	if route.Kind == registry.Versions && in.ecosystem == "npm" && q.Request.URL.RawQuery == "write=true" {
 		route.Kind = registry.Metadata
 	}
 	return &Call{Inquiry: q, Format: in.format, Route: route, Vouched: in.vouched, guard: g, index: in}
-}
-
-// Facts returns what can be said before anything is sent.
-func (c *Call) Facts() flow.Supply {
-	r, at, route := c.Request, c.index.target, c.Route
-	facts := flow.Supply{
-		Ecosystem: c.index.ecosystem, Registry: at, Name: route.Name,
-		Named: c.Vouched && (r.Target.Host == at.Host || r.Target.Loopback() && at.Loopback()),
-	}
-	if !c.linked && registry.Fetches(r) && registry.Ambiguous(r.URL.Path) {
-		facts.Unread = errAmbiguous
-	}
-	newRoot := c.guessed && c.index.root != c.Format.Root("") && !c.index.answered.Load()
-	switch {
-	case !c.linked && (r.URL.RawQuery != "" || !plainVersion().MatchString(route.Version) || newRoot):
-		facts.Name, facts.Unfamiliar = "", true
-	case route.Kind == registry.Fixed || route.Kind == registry.Config:
-	default:
-		facts.Unfamiliar = route.Name == "" || !route.Stock && !c.familiar()
-	}
-	return facts
-}
-
-// familiar reports whether the project depended on the package at the start. The go command also tries
-// each start of a module's path, which says nothing that the whole does not.
-func (c *Call) familiar() bool {
-	ecosystem, name, files := c.index.ecosystem, c.Route.Name, c.guard.Project.AtStart()
-	return files.Depends(ecosystem, name) || ecosystem == "go" && c.Route.Kind != registry.Archive &&
-		slices.ContainsFunc(files.Pins(ecosystem), func(pin depends.Pin) bool { return strings.HasPrefix(pin.Name, name+"/") })
-}
-
-// Sought returns the path that the go command is after. It asks for every start of that path
-// at once, so this waits a moment for the others.
-func (c *Call) Sought() string {
-	g, name := c.guard, c.Route.Name
-	if c.index.ecosystem != "go" {
-		return name
-	}
-	g.mu.Lock()
-	g.probed = append(g.probed[max(0, len(g.probed)-maxProbed):], name)
-	g.mu.Unlock()
-	time.Sleep(probeWait)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, other := range g.probed {
-		if strings.HasPrefix(other, name+"/") {
-			name = other
-		}
-	}
-	return name
 }
 
 // Package looks up the archive that the call is for. A gap in its date other than [flow.NoDates]

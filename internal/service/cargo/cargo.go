@@ -162,8 +162,6 @@ func (Format) Refuse(r *flow.Request, message string) flow.Reply {
 		return flow.JSONReply(http.StatusForbidden, map[string]any{"errors": []map[string]string{{"detail": message}}})
 	}
 	reply := flow.TextReply(http.StatusForbidden, message)
-	if r.Header.Get("Cargo-Protocol") != "" { // from an index, cargo takes 451 for "no such crate" and prints nothing
-		reply.Status = http.StatusUnprocessableEntity
-	}
+	reply.Fixed = r.Header.Get("Cargo-Protocol") != "" // from an index, cargo takes 451 for "no such crate" and prints nothing
 	return reply
 }

@@ -142,11 +142,12 @@ func (f Format) Sources(root, name, _ string) []registry.Source {
 // Accept implements [registry.Format]. The abbreviated listing has no dates, and every client takes the full one.
 func (Format) Accept(string) string { return "application/json" }
 
-// Refuse implements [flow.Service]. npm and Yarn print the error; pnpm prints only the status line.
+// Refuse implements [flow.Service]. npm and Yarn print the error; pnpm prints only the status line,
+// and retries a 451 for a minute.
 func (Format) Refuse(r *flow.Request, message string) flow.Reply {
 	reply := flow.JSONReply(http.StatusForbidden, map[string]string{"error": message})
 	if registry.From(r, "pnpm/", "yarn/") {
-		reply.Phrase = message
+		reply.Phrase, reply.Fixed = message, registry.From(r, "pnpm/")
 	}
 	return reply
 }
