@@ -29,6 +29,11 @@ func inspect(t *testing.T, method, url, body string, headers ...string) flow.Ope
 
 func TestCases(t *testing.T) { servicetest.Run(t, aws.Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	// AWS routes on the path exactly as it was signed.
+	servicetest.Respell(t, aws.Service{}, "escaped slash", "path in capitals", "path parameter")
+}
+
 func TestMultipartUploadIsOneSeriesForEachKey(t *testing.T) {
 	for _, step := range []struct {
 		method, path, series string

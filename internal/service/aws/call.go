@@ -77,7 +77,7 @@ func (c *apiCall) byLooks() []*catalog.API {
 	keep := func(api *catalog.API) bool { return api.Speaks(catalog.Query, catalog.EC2) }
 	if target := c.Header.Get(targetHeader); target != "" {
 		keep = func(api *catalog.API) bool { return hasTarget(api, target) }
-	} else if len(c.query.values("Action")) == 0 && (c.Method != http.MethodPost || !c.atRoot() || !call.MayBeForm(c.Request)) {
+	} else if len(c.query.values("Action"))+len(call.FormValues(c.URL.RawQuery, "Action")) == 0 && (c.Method != http.MethodPost || !c.atRoot() || !call.MayBeForm(c.Request)) {
 		return s3Only()
 	}
 	return slices.DeleteFunc(slices.Clone(catalog.All()), func(api *catalog.API) bool { return !keep(api) })

@@ -115,7 +115,7 @@ func (c *apiCall) walkBody(w *walker, p *parameters) error {
 	if inCBOR {
 		limit = maxCBOR
 	}
-	content, err := c.Body.Bytes(limit)
+	content, err := call.Text(c.Request, limit)
 	if err == nil && inCBOR {
 		content, err = cborAsJSON(content)
 	}

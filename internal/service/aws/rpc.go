@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/service/aws/catalog"
 	"drawbar/internal/service/call"
@@ -94,6 +95,9 @@ func (c *apiCall) readQuery(apis []*catalog.API) (ops []flow.Operation) {
 
 // postedForm reads the body as a form whatever its type, unless that is of another protocol that the APIs speak.
 func (c *apiCall) postedForm(apis []*catalog.API) (form, error) {
+	if err := body.CheckType(c.Header); err != nil && c.Length != 0 {
+		return nil, err
+	}
 	mediaType := call.MediaType(c.Request)
 	otherProtocol := strings.HasPrefix(mediaType, "application/") && (strings.Contains(mediaType, "json") || strings.Contains(mediaType, "cbor"))
 	if c.Length == 0 || otherProtocol && anySpeaks(apis, catalog.JSON, catalog.CBOR, catalog.RestJSON) {

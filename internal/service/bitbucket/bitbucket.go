@@ -62,7 +62,11 @@ func inspect(r *flow.Request) []flow.Operation {
 	if isCloud(r) {
 		return []flow.Operation{cloud.Inspect(r)}
 	}
-	return []flow.Operation{dataCenter.Inspect(r)}
+	op := dataCenter.Inspect(r)
+	if call.Route("2.0/**").Match(call.Lenient(r.URL)) {
+		return call.WithWorse(op, []flow.Operation{cloud.Inspect(r)})
+	}
+	return []flow.Operation{op}
 }
 
 func refuse(r *flow.Request, message string) flow.Reply {

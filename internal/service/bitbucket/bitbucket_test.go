@@ -15,6 +15,10 @@ var service = bitbucket.New(git.Service{})
 
 func TestCases(t *testing.T) { servicetest.Run(t, service) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	servicetest.Respell(t, service)
+}
+
 func TestRefusalHasEachProductsForm(t *testing.T) {
 	for url, want := range map[string]string{
 		"https://api.bitbucket.org/2.0/snippets":         `{"error":{"message":"no"},"type":"error"}`,

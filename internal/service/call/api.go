@@ -2,6 +2,7 @@ package call
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -73,6 +74,11 @@ func (a API) Inspect(r *flow.Request) flow.Operation {
 	return op
 }
 
+// WithWorse returns op, after those operations of another reading that are worse than it.
+func WithWorse(op flow.Operation, others []flow.Operation) []flow.Operation {
+	return append(slices.DeleteFunc(others, func(other flow.Operation) bool { return other.Effect >= op.Effect }), op)
+}
+
 func (a API) methods(r *flow.Request) ([]string, error) {
 	if a.Rails {
 		return FormMethods(r, MaxParams)
@@ -88,15 +94,35 @@ func (a API) readings(r *flow.Request) [][]string {
 			readings = append(readings, decoded)
 		}
 	}
+	if strings.Contains(r.URL.Path, ";") {
+		for i, segments := range readings {
+			if bare := withoutParameters(segments); a.Servlet {
+				readings[i] = bare
+			} else { // a front end may drop them
+				readings = append(readings, bare)
+			}
+		}
+	}
 	for _, segments := range readings {
 		for i, segment := range segments {
-			if a.Servlet {
-				segment, _, _ = strings.Cut(segment, ";")
-			}
 			segments[i] = strings.ToLower(segment)
 		}
 	}
 	return readings
+}
+
+func withoutParameters(segments []string) []string {
+	bare := make([]string, len(segments))
+	for i, segment := range segments {
+		bare[i], _, _ = strings.Cut(segment, ";")
+	}
+	return bare
+}
+
+// Lenient returns u's path as the most lenient router reads it: decoded, in lower case,
+// resolved, and without ";parameters". Use it to raise a class, never to lower one.
+func Lenient(u *url.URL) []string {
+	return resolved(withoutParameters(split(strings.ToLower(u.Path))))
 }
 
 // resolved is [path.Clean] for segments, which may hold slashes.

@@ -27,7 +27,7 @@ var overrideHeaders = []string{"x-http-method-override", "x-http-method", "x-met
 // or a _method parameter in the URL asks for. A service classes the call under
 // all of them and keeps the worst, so an override can never lower the class.
 func Methods(r *flow.Request) []string {
-	asked := FormValues(r.URL.RawQuery, "_method")
+	asked := append(FormValues(r.URL.RawQuery, "_method"), r.Method) // some servers ignore its case
 	for name, values := range r.Header {
 		if isOverride(name) {
 			asked = append(asked, strings.Split(strings.Join(values, ","), ",")...)
@@ -47,7 +47,7 @@ func isOverride(header string) bool {
 func FormMethods(r *flow.Request, limit int64) ([]string, error) {
 	methods := Methods(r)
 	switch {
-	case r.Method != http.MethodPost:
+	case !strings.EqualFold(r.Method, http.MethodPost):
 		return methods, nil
 	case isMultipart(r):
 		err := eachPart(r, limit, func(name, value string) error {
@@ -57,8 +57,10 @@ func FormMethods(r *flow.Request, limit int64) ([]string, error) {
 			return nil
 		})
 		return methods, err
+	case MayBeForm(r) && isEncoded(r):
+		return methods, errEncodedForm
 	case MayBeForm(r):
-		content, err := r.Body.Bytes(limit)
+		content, err := Text(r, limit)
 		return withMethods(methods, FormValues(string(content), "_method")), err
 	}
 	return methods, nil

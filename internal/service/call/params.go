@@ -90,7 +90,7 @@ func (g *gatherer) body(r *flow.Request) error {
 	if isMultipart(r) {
 		return eachPart(r, MaxParams, g.add)
 	}
-	content, err := r.Body.Bytes(MaxParams)
+	content, err := Text(r, MaxParams)
 	if content = bytes.TrimSpace(content); err != nil || len(content) == 0 {
 		return err
 	}

@@ -1,20 +1,24 @@
 package call
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
+	"net/http"
+	"regexp"
 	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/flow"
 )
 
 // fileStart is how much of a file counts as its value, in case a server takes it for a field.
 const fileStart = 64
 
-func isMultipart(r *flow.Request) bool { return strings.HasPrefix(MediaType(r), "multipart/") }
+func isMultipart(r *flow.Request) bool { return MentionsType(r, "multipart/") }
 
 // eachPart visits the fields of a multipart form, of at most limit bytes in all.
 // Files of any size stream past.
@@ -26,16 +30,16 @@ func eachPart(r *flow.Request, limit int64, visit func(name, value string) error
 }
 
 func readParts(r *flow.Request, limit int64, visit func(name, value string) error) error {
-	_, params, err := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	boundary, err := boundaryOf(r)
 	if err != nil {
 		return err
 	}
-	body, err := r.Body.Open()
+	content, err := r.Body.Open()
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-	parts := multipart.NewReader(body, params["boundary"])
+	defer content.Close()
+	parts := multipart.NewReader(content, boundary)
 	for left := limit; ; {
 		part, err := parts.NextRawPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a form cut short
@@ -44,14 +48,10 @@ func readParts(r *flow.Request, limit int64, visit func(name, value string) erro
 		if err != nil {
 			return err
 		}
+		if err := checkPart(part); err != nil {
+			return err
+		}
 		name, size := part.FormName(), left+1
-		if name == "" {
-			return errors.New("a part has no name")
-		}
-		// Go prefers the encoded name, and Rack the plain one.
-		if disposition := strings.ToLower(part.Header.Get("Content-Disposition")); strings.Count(disposition, "name*") > strings.Count(disposition, "filename*") {
-			return errors.New("a part has an encoded name")
-		}
 		if part.FileName() != "" {
 			size = fileStart
 		}
@@ -66,4 +66,40 @@ func readParts(r *flow.Request, limit int64, visit func(name, value string) erro
 			return err
 		}
 	}
+}
+
+func boundaryOf(r *flow.Request) (string, error) {
+	contentType := r.Header.Get("Content-Type")
+	_, params, err := mime.ParseMediaType(contentType)
+	switch err = cmp.Or(body.CheckType(r.Header), err); {
+	case err != nil:
+		return "", err
+	case isEncoded(r):
+		return "", errEncodedForm
+	// Rack takes the first match of a pattern, even inside another parameter.
+	case len(boundaryParameter.FindAllString(contentType, 2)) > 1 || strings.Contains(contentType, "*"):
+		return "", errors.New("its boundary is given in more than one way")
+	}
+	return params["boundary"], nil
+}
+
+var boundaryParameter = regexp.MustCompile(`(?i)boundary\s*=`)
+
+// checkPart refuses a part whose name or value depends on the server.
+func checkPart(part *multipart.Part) error {
+	disposition := strings.ToLower(part.Header.Get("Content-Disposition"))
+	switch transfer := strings.ToLower(strings.Join(part.Header["Content-Transfer-Encoding"], ",")); {
+	case part.FormName() == "":
+		return errors.New("a part has no name")
+	case len(part.Header["Content-Disposition"]) > 1:
+		return errors.New("a part has more than one name")
+	// Go prefers the encoded name, and Rack the plain one.
+	case strings.Count(disposition, "name*") > strings.Count(disposition, "filename*"):
+		return errors.New("a part has an encoded name")
+	case part.FileName() != "":
+		return nil
+	case transfer != "" && transfer != "7bit" && transfer != "8bit" && transfer != "binary":
+		return errors.New("a field has a Content-Transfer-Encoding, which only some servers undo")
+	}
+	return body.CheckType(http.Header(part.Header))
 }

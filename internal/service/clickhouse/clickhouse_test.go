@@ -23,6 +23,11 @@ import (
 
 func TestRequests(t *testing.T) { servicetest.Run(t, Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	// The server takes a parameter's first value, splits only at "&", and compares its type's start exactly.
+	servicetest.Respell(t, Service{}, "parameter given after", "parameter given before", "semicolon in the query", "type in capitals", "types in a list")
+}
+
 func BenchmarkInspect(b *testing.B) { servicetest.Benchmark(b, Service{}, "a select", "an insert") }
 
 type example struct{ sql, class string }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const maxParts = 10_000
@@ -16,14 +17,18 @@ const maxParts = 10_000
 // line that starts with the boundary ends a part. So only the plain forms that
 // every reader agrees on are taken.
 var (
-	formType    = regexp.MustCompile(`^multipart/form-data; ?(?:charset=[\w-]+; ?)?boundary=(?:([\w'+./:=?-]{1,200})|"([\w'+./:=?-]{1,200})")(?:; ?charset=[\w-]+)?$`)
-	partHeader  = regexp.MustCompile(`^([\w-]+): ?([^\r\n]*)\r\n$`)
-	disposition = regexp.MustCompile(`^form-data; ?name=(?:([\w.-]+)|"([\w.-]+)")(; ?filename=(?:[\w.-]+|"[^"\\]*")(?:; ?filename\*=[\w.'%-]+)?)?$`)
+	formType = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^multipart/form-data; ?(?:charset=[\w-]+; ?)?boundary=(?:([\w'+./:=?-]{1,200})|"([\w'+./:=?-]{1,200})")(?:; ?charset=[\w-]+)?$`)
+	})
+	partHeader  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]+): ?([^\r\n]*)\r\n$`) })
+	disposition = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^form-data; ?name=(?:([\w.-]+)|"([\w.-]+)")(; ?filename=(?:[\w.-]+|"[^"\\]*")(?:; ?filename\*=[\w.'%-]+)?)?$`)
+	})
 )
 
 // readForm returns the fields of a form. Files, which are tables for the query to read, are skipped.
 func readForm(body io.Reader, contentType string) (fields, error) {
-	match := formType.FindStringSubmatch(contentType)
+	match := formType().FindStringSubmatch(contentType)
 	if match == nil {
 		return nil, errors.New("its Content-Type has no plain boundary")
 	}
@@ -77,14 +82,14 @@ func (f *formReader) headers() (name string, file bool, err error) {
 		if string(line) == "\r\n" && name != "" {
 			return name, file, nil
 		}
-		header := partHeader.FindSubmatch(line)
+		header := partHeader().FindSubmatch(line)
 		if header == nil || bytes.Contains(line, f.boundary) {
 			return "", false, errors.New("a part's header is malformed, or gives no name")
 		}
 		if !bytes.EqualFold(header[1], []byte("Content-Disposition")) {
 			continue
 		}
-		match := disposition.FindStringSubmatch(string(header[2]))
+		match := disposition().FindStringSubmatch(string(header[2]))
 		if match == nil || name != "" {
 			return "", false, errors.New("a part has no single, plain name")
 		}

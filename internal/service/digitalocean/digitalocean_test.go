@@ -14,6 +14,10 @@ var service = digitalocean.Service{}
 
 func TestCases(t *testing.T) { servicetest.Run(t, service) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	servicetest.Respell(t, service)
+}
+
 func TestRefusalIsTheAPIsOwnError(t *testing.T) {
 	reply := service.Refuse(flowtest.Request(t, "DELETE", "https://api.digitalocean.com/v2/droplets/42", nil), "no")
 	if want := `{"id":"forbidden","message":"no"}` + "\n"; reply.Status != 403 || string(reply.Body) != want {

@@ -51,6 +51,9 @@ func classify(r *flow.Request, method string) flow.Operation {
 		}
 		return literal
 	}
+	if hostKind(r.Target.Host) == hubHost && method == http.MethodPost && deleteImages.Match(call.Lenient(r.URL)) {
+		literal.Effect = flow.Destructive
+	}
 	if hostKind(r.Target.Host) == hubHost && hubAPI.Match(path) {
 		return hubOperation(r, method, path, literal)
 	}

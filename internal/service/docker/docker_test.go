@@ -23,6 +23,10 @@ func inspect(t *testing.T, method, path string) flow.Operation {
 
 func TestCases(t *testing.T) { servicetest.Run(t, docker.Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	servicetest.Respell(t, docker.Service{})
+}
+
 // Names are built from the routes' own words.
 func TestAPushIsOneSeriesThatEndsWithItsTagWhateverTheRepositoryIsNamed(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))

@@ -10,6 +10,8 @@ import (
 // Hub's API shares "/v2" with the distribution API, and nothing else.
 const hubRoots = "v2/repositories|namespaces|users|user|auth|access-tokens|auditlogs|orgs|invites|scim"
 
+const deleteImages call.Route = "v2/namespaces/*/delete-images"
+
 var (
 	hubAPI    = call.Routes{hubRoots, hubRoots + "/**"}
 	hubLogins = call.Routes{"v2/users/login|2fa-login", "v2/auth/token"}
@@ -31,8 +33,6 @@ func hubOperation(r *flow.Request, method string, path []string, op flow.Operati
 		return flow.Operation{Effect: flow.Read, Summary: "log in"}
 	case post && call.Route("v2/namespaces/*/repositories/*/immutabletags/verify").Match(path):
 		op.Effect = flow.Read
-	case post && call.Route("v2/namespaces/*/delete-images").Match(path):
-		op.Effect = flow.Destructive
 	case method == http.MethodDelete && hubLinks.Match(path):
 		op.Effect = flow.Write
 	}

@@ -25,7 +25,7 @@ func isLogin(r *flow.Request, path []string) bool {
 	if !tokenEndpoints.Match(path) || !call.MayBeForm(r) {
 		return false
 	}
-	content, err := r.Body.Bytes(maxLogin)
+	content, err := call.Text(r, maxLogin)
 	if err != nil {
 		return false
 	}

@@ -61,8 +61,24 @@ func classify(r *flow.Request) verdict {
 		if slices.IndexFunc(asSent, isAPIWord) != slices.IndexFunc(path, isAPIWord) || !sameWords(asSent, path) {
 			v = v.or(target{r, r.Method, asSent}.classify())
 		}
+		if slashDecides(path) {
+			v = v.or(target{r, r.Method, call.Segments(r.URL)}.classify())
+		}
 	}
 	return v
+}
+
+// slashDecides reports whether a proxy that decodes %2F would lead to another API.
+// In a document's id, or in date math such as <logs-{now/d}>, it leads nowhere.
+func slashDecides(path []string) bool {
+	api := slices.IndexFunc(path, isAPIWord)
+	for i, segment := range path {
+		isID := api >= 0 && i > api && documents.Match(path[api:])
+		if strings.Contains(segment, "/_") || strings.Contains(segment, "/") && !isID && !strings.Contains(segment, "<") {
+			return true
+		}
+	}
+	return false
 }
 
 // climbs reports whether a segment would leave its place if a proxy decoded its slashes.

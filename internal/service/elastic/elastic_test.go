@@ -27,6 +27,11 @@ func pick(random *rand.Rand, choices ...string) string { return choices[random.I
 
 func TestCases(t *testing.T) { servicetest.Run(t, elastic.Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	// The servers' route table compares whole segments, in their case.
+	servicetest.Respell(t, elastic.Service{}, "path in capitals", "path parameter")
+}
+
 func TestBulkCountsDeletesAndNeverTakesADocumentForOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	long := `{"delete":"` + strings.Repeat("x", 9000) + `"}`

@@ -38,7 +38,7 @@ func byBody(judge func(document any) verdict) judge {
 }
 
 func payloads(r *flow.Request) (documents []any, err error) {
-	content, err := r.Body.Bytes(maxBody)
+	content, err := call.Text(r, maxBody)
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,10 @@ func moveMain(to string, packData []byte) []byte {
 
 func TestCases(t *testing.T) { servicetest.Run(t, Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	servicetest.Respell(t, Service{})
+}
+
 func FuzzRequests(f *testing.F) {
 	servicetest.Fuzz(f, Service{}, func(t *testing.T, r *flow.Request, ops []flow.Operation) {
 		plainPost := r.Method == http.MethodPost && r.URL.RawQuery == ""

@@ -10,6 +10,7 @@ import (
 
 	"drawbar/internal/flow"
 	"drawbar/internal/plain"
+	"drawbar/internal/service/call"
 	"drawbar/internal/service/git/pack"
 )
 
@@ -135,7 +136,7 @@ func readForRead(r *flow.Request, into any) error {
 
 // readJSON matches keys by exact case and refuses duplicates. No body is no fields.
 func readJSON(r *flow.Request, into any, options ...json.Options) error {
-	data, err := r.Body.Bytes(maxLFSBody)
+	data, err := call.Text(r, maxLFSBody)
 	if err == nil && len(data) > 0 {
 		err = json.Unmarshal(data, into, options...)
 	}

@@ -55,7 +55,7 @@ func pushRoute(r *flow.Request, segments []string) (route, bool) {
 	if !strings.EqualFold(r.Method, http.MethodPost) && !overridden {
 		return route{}, false
 	}
-	typed := hasType(r, "git-receive-pack")
+	typed := call.MentionsType(r, "application/x-git-receive-pack-request")
 	depth := len(segments) - 1
 	if depth < 0 || segments[depth] != "git-receive-pack" || ambiguousPath(r, segments, depth) {
 		// Some servers fold case, resolve dot segments, or drop ";parameters" and ".formats".
@@ -68,7 +68,7 @@ func pushRoute(r *flow.Request, segments []string) (route, bool) {
 	return route{
 		kind:      pushRefs,
 		repo:      repositoryAt(r.Target, segments[:depth]),
-		shared:    inAPI || !typed || r.URL.RawQuery != "",
+		shared:    inAPI || !hasType(r, "git-receive-pack") || r.URL.RawQuery != "",
 		ambiguous: overridden || inAPI && r.URL.RawQuery != "",
 	}, typed || !inAPI
 }

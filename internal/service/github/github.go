@@ -39,13 +39,23 @@ func handler(r *flow.Request) call.Handler {
 
 func inspect(r *flow.Request) []flow.Operation {
 	segments := call.Segments(r.URL)
-	switch path, api := apiPath(r.Target.Host, segments); {
-	case !api:
-		return []flow.Operation{site.Inspect(r)}
-	case len(path) > 0 && strings.EqualFold(path[0], "graphql") && call.Tidy(segments):
+	if call.Tidy(segments) && isGraphQL(r.Target.Host, segments) {
 		return schema.Inspect(r)
 	}
-	return []flow.Operation{rest.Inspect(r)}
+	routes := site
+	if _, api := apiPath(r.Target.Host, segments); api {
+		routes = rest
+	}
+	op := routes.Inspect(r)
+	if isGraphQL(r.Target.Host, call.Lenient(r.URL)) {
+		return call.WithWorse(op, schema.Inspect(r))
+	}
+	return []flow.Operation{op}
+}
+
+func isGraphQL(host string, segments []string) bool {
+	path, api := apiPath(host, segments)
+	return api && len(path) > 0 && strings.EqualFold(path[0], "graphql")
 }
 
 func refuse(r *flow.Request, message string) flow.Reply {

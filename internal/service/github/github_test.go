@@ -38,6 +38,10 @@ var service = github.New(fakeGit{})
 
 func TestCases(t *testing.T) { servicetest.Run(t, service) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	servicetest.Respell(t, service)
+}
+
 func TestRefusalSuitsTheClient(t *testing.T) {
 	for url, want := range map[string]string{
 		"https://api.github.com/graphql":                      `403 {"message":"no","status":"403"}`,

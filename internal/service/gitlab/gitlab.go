@@ -58,7 +58,11 @@ func inspect(r *flow.Request) []flow.Operation {
 	if prefix, path, _ := apiPath(r.Target.Host, segments); isGraphQL(path) && call.Tidy(segments) {
 		return schemaBelow(prefix).Inspect(r)
 	}
-	return []flow.Operation{server.Inspect(r)}
+	op := server.Inspect(r)
+	if prefix, path, _ := apiPath(r.Target.Host, call.Lenient(r.URL)); isGraphQL(path) {
+		return call.WithWorse(op, schemaBelow(prefix).Inspect(r))
+	}
+	return []flow.Operation{op}
 }
 
 func refuse(r *flow.Request, message string) flow.Reply {

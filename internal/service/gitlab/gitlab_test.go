@@ -20,6 +20,11 @@ var service = gitlab.New(git.Service{})
 
 func TestCases(t *testing.T) { servicetest.Run(t, service) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	// GitLab names a project with %2F, so it cannot work behind anything that decodes it.
+	servicetest.Respell(t, service, "escaped slash")
+}
+
 func TestRefusalSuitsTheClient(t *testing.T) {
 	for path, want := range map[string]string{
 		"/api/v4/projects":                      `application/json {"message":"no"}`,

@@ -65,7 +65,7 @@ func HasParameters(form string) bool {
 }
 
 func readRequests(r *flow.Request) ([]request, error) {
-	content, err := r.Body.Bytes(MaxBody)
+	content, err := call.Text(r, MaxBody)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func readRequests(r *flow.Request) ([]request, error) {
 		return readForm(r.URL.RawQuery)
 	case HasParameters(r.URL.RawQuery):
 		return nil, errors.New("the GraphQL request is in both the URL and the body")
-	case strings.HasPrefix(call.MediaType(r), "multipart/"):
+	case call.MentionsType(r, "multipart/"):
 		return nil, errors.New("the GraphQL request is a multipart form")
 	case call.MediaType(r) == "application/graphql" && !jsontext.Value(content).IsValid():
 		return []request{{Query: string(content)}}, nil

@@ -23,6 +23,11 @@ func inspect(t *testing.T, method, url, contentType string, body []byte) flow.Op
 
 func TestCases(t *testing.T) { servicetest.Run(t, kube.Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	// The API server compares methods and segments exactly, and knows no override.
+	servicetest.Respell(t, kube.Service{}, "method in a header", "method in lower case", "path in capitals", "path parameter")
+}
+
 func TestRefusalIsAForbiddenStatus(t *testing.T) {
 	reply := kube.Service{}.Refuse(flowtest.Request(t, "GET", shop, nil), `no "web" <today>`)
 	var status struct {

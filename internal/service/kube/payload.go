@@ -34,7 +34,7 @@ func (c *apiCall) readBody() payload {
 		// We would judge the decoded bytes, and the server the encoded ones.
 		return payload{err: errors.New("the body has a Content-Encoding, which the API server does not undo")}
 	}
-	content, err := c.Body.Bytes(maxBody)
+	content, err := call.Text(c.Request, maxBody)
 	if err != nil || len(content) == 0 {
 		return payload{err: err}
 	}

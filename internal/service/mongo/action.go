@@ -32,7 +32,7 @@ type arguments struct {
 	Database   string         `json:"database"`
 	Collection string         `json:"collection"`
 	Filter     jsontext.Value `json:"filter"`
-	Pipeline   jsontext.Value `json:"pipeline"`
+	Pipeline   jsontext.Value `json:"pipeline,case:ignore"` // as a replacement written in Go reads it
 }
 
 func inspectAction(r *flow.Request, action string) flow.Operation {
@@ -48,7 +48,7 @@ func inspectAction(r *flow.Request, action string) flow.Operation {
 		limit = maxPipeline
 	}
 	var args arguments
-	content, err := r.Body.Bytes(limit)
+	content, err := call.Text(r, limit)
 	if err == nil {
 		err = call.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &args)
 	}

@@ -80,9 +80,14 @@ func (Service) Inspect(r *flow.Request) []flow.Operation {
 	return []flow.Operation{op}
 }
 
+func isAction(segment string) bool {
+	word, _, _ := strings.Cut(segment, ";")
+	return strings.EqualFold(word, "action")
+}
+
 // actionOf returns the last segment, if it follows "action".
 func actionOf(path []string) string {
-	if n := len(path); n >= 2 && strings.EqualFold(path[n-2], "action") {
+	if n := len(path); n >= 2 && isAction(path[n-2]) {
 		return path[n-1]
 	}
 	return ""
@@ -91,7 +96,7 @@ func actionOf(path []string) string {
 // runsOn reports whether more segments follow an action that may discard data. A server may ignore them.
 func runsOn(path []string) bool {
 	for i := 1; i < len(path)-1; i++ {
-		if strings.EqualFold(path[i-1], "action") && mayDiscard.MatchString(path[i]) {
+		if isAction(path[i-1]) && mayDiscard.MatchString(path[i]) {
 			return true
 		}
 	}
@@ -105,7 +110,7 @@ func generated(path []string) bool {
 		return call.Route("data/*/action/*").Match(rest)
 	}
 	for _, segment := range path[:len(path)-2] {
-		if strings.EqualFold(segment, "action") {
+		if isAction(segment) {
 			return false
 		}
 	}

@@ -21,6 +21,10 @@ func inspect(t *testing.T, action, body string) flow.Operation {
 
 func TestCases(t *testing.T) { servicetest.Run(t, mongo.Service{}) }
 
+func TestNoRespellingIsMilder(t *testing.T) {
+	servicetest.Respell(t, mongo.Service{})
+}
+
 func randomPipeline(random *rand.Rand, depth int) (string, flow.Effect) {
 	var stages []string
 	worst := flow.Read
