@@ -42,17 +42,22 @@ func (x *Index) Typed(text string) {
 
 // Read notes a tool result, description or rules file.
 func (x *Index) Read(source string, labels flow.Labels, text string) {
-	text, source = readable(text), shortened(source, maxSource)
+	text, source = readableApart(text), shortened(source, maxSource)
+	to := &x.other
+	if labels.Has(flow.Private) {
+		to = &x.private
+	}
 	for piece := range pieces(text) {
 		var notes []note
 		add := func(k key, start, end int) { notes = append(notes, note{k, start, end}) }
-		places(piece, add)
-		w, to := wordsOf(piece), &x.other
-		w.secrets(add)
-		if labels.Has(flow.Private) {
-			to = &x.private
-			w.samples(len(piece) == len(text), add)
-		}
+		bothWays(piece, add, func(view string, add adder) {
+			places(view, add)
+			w := wordsOf(view)
+			w.secrets(add)
+			if labels.Has(flow.Private) {
+				w.samples(len(piece) == len(text), add)
+			}
+		})
 		x.shelve(to, &reading{source: source, labels: labels, text: piece}, notes)
 	}
 }

@@ -32,16 +32,21 @@ func pieces(text string) iter.Seq[string] {
 
 // readable returns text as a model takes it in: with JSON's escapes undone, however deep they are,
 // and with no invisible character to split a name.
-func readable(text string) string {
-	text = text[:min(len(text), maxText)]
-	if strings.Contains(text, `\`) {
-		text = unescaped(text)
+func readable(text string) string { return revealed(bounded(text)) }
+
+// bounded returns as much of text as is read, with its escapes undone.
+func bounded(text string) string {
+	if text = text[:min(len(text), maxText)]; strings.Contains(text, `\`) {
+		return unescaped(text)
 	}
+	return text
+}
+
+func revealed(text string) string {
 	return strings.Map(func(r rune) rune {
-		const tags = 0xe0000 // an invisible copy of ASCII
 		switch {
 		case r < utf8.RuneSelf:
-		case tags+' ' <= r && r <= tags+'~':
+		case isTag(r):
 			return r - tags
 		case unicode.Is(unicode.Cf, r):
 			return -1
