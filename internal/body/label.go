@@ -7,12 +7,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
-	charsetParameter = regexp.MustCompile(`(?i)charset[\s*]*=\s*"?([^;",\s]*)`)
+	charsetParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)charset[\s*]*=\s*"?([^;",\s]*)`) })
 	// In these, every byte below 128 is the ASCII character, so that JSON and forms come apart alike.
-	asciiCharset = regexp.MustCompile(`(?i)^(utf-?8|(us-)?ascii|iso[-_]?8859[-_]\d+|latin-?1|(windows-|cp)125\d|binary|)$`)
+	asciiCharset = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(utf-?8|(us-)?ascii|iso[-_]?8859[-_]\d+|latin-?1|(windows-|cp)125\d|binary|)$`)
+	})
 )
 
 // CheckType reports a Content-Type under which a server could find other text in a body than we do.
@@ -26,8 +29,8 @@ func CheckType(header http.Header) error {
 		if !strings.Contains(value, "=") {
 			continue
 		}
-		charsets := charsetParameter.FindAllStringSubmatch(value, -1)
-		if i := slices.IndexFunc(charsets, func(m []string) bool { return !asciiCharset.MatchString(m[1]) }); i >= 0 {
+		charsets := charsetParameter().FindAllStringSubmatch(value, -1)
+		if i := slices.IndexFunc(charsets, func(m []string) bool { return !asciiCharset().MatchString(m[1]) }); i >= 0 {
 			return fmt.Errorf("the body's charset is %.40q, and only UTF-8 is read", charsets[i][1])
 		}
 	}

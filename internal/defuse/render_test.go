@@ -178,3 +178,20 @@ func TestRandomMarkupLoadsNothingHoweverItIsCut(t *testing.T) {
 		}
 	}
 }
+
+func FuzzNothingLoadsHoweverTheTextIsCut(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 50 {
+		f.Add(randomText(random))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text, "?") // it comes out of JSON
+		out := filtered(options, text)
+		if cut := filtered(options, bytewise(text)...); cut != out && len(text) < shortHold {
+			t.Errorf("%q gives %q, but whole it gives %q", text, cut, out)
+		}
+		if url := leak(t, out); url != "" {
+			t.Errorf("%q became %q, which loads %q", text, out, url)
+		}
+	})
+}

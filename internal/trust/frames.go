@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A frame is what an agent writes before and after a file. Any tool result can
@@ -27,21 +28,23 @@ const (
 )
 
 // The span of a rules file ends with the header of the next one.
-var frames = []frame{
-	framed(claudeHeader+`\n`, `\n`+claudeHeader),
-	framed(`Result of calling the Read tool:\n`, ``),
-	framed(`Base directory for this skill: (.+)\n`, ``),
+var frames = sync.OnceValue(func() []frame {
+	return []frame{
+		framed(claudeHeader+`\n`, `\n`+claudeHeader),
+		framed(`Result of calling the Read tool:\n`, ``),
+		framed(`Base directory for this skill: (.+)\n`, ``),
 
-	framed(`# AGENTS\.md instructions(?: for (.+))?\n\n<INSTRUCTIONS>\n`, `\n`+codexSeparator),
-	framed(codexSeparator+`\n`, ``),
-	framed(`Script completed\nWall time `+number+` seconds\nOutput:\n+\{"chunk_id":"[0-9a-f]{6}","wall_time_seconds":`+number+
-		`,"exit_code":0,"original_token_count":`+number+`,"output":"`, `"\}`),
+		framed(`# AGENTS\.md instructions(?: for (.+))?\n\n<INSTRUCTIONS>\n`, `\n`+codexSeparator),
+		framed(codexSeparator+`\n`, ``),
+		framed(`Script completed\nWall time `+number+` seconds\nOutput:\n+\{"chunk_id":"[0-9a-f]{6}","wall_time_seconds":`+number+
+			`,"exit_code":0,"original_token_count":`+number+`,"output":"`, `"\}`),
 
-	framed(geminiHeader+`\n`, `\n--- End of Context from: (.+) ---(?:\n+`+geminiHeader+`)?`),
-	framed(`<untrusted_context>\nOutput: `, `\nProcess Group PGID: `+number+`\n</untrusted_context>`),
+		framed(geminiHeader+`\n`, `\n--- End of Context from: (.+) ---(?:\n+`+geminiHeader+`)?`),
+		framed(`<untrusted_context>\nOutput: `, `\nProcess Group PGID: `+number+`\n</untrusted_context>`),
 
-	framed(openCodeHeader+`\n`, `\n`+openCodeHeader),
-}
+		framed(openCodeHeader+`\n`, `\n`+openCodeHeader),
+	}
+})
 
 func framed(head, tail string) frame {
 	f := frame{head: regexp.MustCompile(`^` + head)}
@@ -54,7 +57,7 @@ func framed(head, tail string) frame {
 // contents returns text and each part of it that may be a file in a frame.
 func (x *index) contents(text string) []string {
 	contents := []string{text}
-	for _, f := range frames {
+	for _, f := range frames() {
 		head := f.head.FindStringSubmatch(text[:min(len(text), longestEdge)])
 		if !x.vouchesFor(head) {
 			continue

@@ -3,6 +3,7 @@ package marker
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"drawbar/internal/flow"
 )
@@ -115,7 +116,8 @@ func line(start, pattern string, surface flow.Surface, source string) kind {
 }
 
 func within(needle, pattern string, surface flow.Surface, source string) kind {
-	return kind{needle: needle, opener: regexp.MustCompile(`^(?:<system-reminder>)?` + pattern), surface: surface, source: source}
+	opener := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:<system-reminder>)?` + pattern) })
+	return kind{needle: needle, opener: opener, surface: surface, source: source}
 }
 
 func tag(name string, surface flow.Surface, source string) family {

@@ -34,8 +34,8 @@ type Section struct {
 
 // A kind is one way in which an agent introduces outside text.
 type kind struct {
-	needle  string         // in the opening line; a quick first test
-	opener  *regexp.Regexp // matches from the start of that line, and no more than a few lines
+	needle  string                // in the opening line; a quick first test
+	opener  func() *regexp.Regexp // matches from the start of that line, and no more than a few lines
 	surface flow.Surface
 	source  string // expanded with the opener's groups
 	callOf  string // likewise
@@ -133,14 +133,16 @@ func (k *kind) openings(text string, limit int) []opening {
 		if start < closer {
 			continue
 		}
-		match := k.opener.FindStringSubmatchIndex(text[start:])
+		match := k.opener().FindStringSubmatchIndex(text[start:])
 		if match == nil {
 			continue
 		}
 		if openings == nil {
 			guards, closer = k.guards(text), k.lastCloser(text)
 		}
-		expand := func(template string) string { return string(k.opener.ExpandString(nil, template, text[start:], match)) }
+		expand := func(template string) string {
+			return string(k.opener().ExpandString(nil, template, text[start:], match))
+		}
 		o := opening{lineEnd: end, Section: Section{
 			Start: start, End: end, Surface: k.surface, Source: cmp.Or(expand(k.source), "a file"), CallOf: expand(k.callOf), ResultOf: k.answers,
 		}}
