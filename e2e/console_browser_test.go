@@ -98,7 +98,16 @@ func (b *browser) has(selector string) {
 func (b *browser) click(selector string) {
 	b.Helper()
 	b.has(selector + ":not(:disabled)")
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	var x, y float64
+	middle := b.value(fmt.Sprintf(`(element => {
+		element.scrollIntoView({block: "nearest"});
+		const at = element.getBoundingClientRect();
+		return (at.x + at.width / 2) + " " + (at.y + at.height / 2);
+	})(document.querySelector(%q))`, selector))
+	if _, err := fmt.Sscan(middle, &x, &y); err != nil {
+		b.Fatal(err)
+	}
+	b.do(chromedp.MouseClickXY(x, y))
 }
 
 func (b *browser) press(keys string) {

@@ -88,5 +88,5 @@ func TestAFloodOfSourcesNeitherGrowsTheStoryNorHidesAFlaggedOne(t *testing.T) {
 	}
 	d.record(1, trace.Finding{Source: "last", Flagged: true})
 	d.want(d.get("runs/"+runID), "story.whole", "false")
-	d.want(d.get("runs/"+runID).Get("story"), "[whole,read.rows.#,read.left_out,read.rows.#(flagged==true).source]", `[true,301,9705,"last"]`)
+	d.want(d.get("runs/"+runID).Get("story"), "[whole,read.rows.#,read.left_out,read.rows.#(flagged==true).source]", `[true,301,3705,"last"]`)
 }

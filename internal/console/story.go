@@ -14,7 +14,7 @@ import (
 const (
 	storiesKept = 16
 	// eventsPerTelling keeps each reply quick. The page of a longer run asks again, and fills in as it goes.
-	eventsPerTelling = 10_000
+	eventsPerTelling = 4000
 )
 
 // A story is what a run's page shows, gathered from its events. Each event is read once.
