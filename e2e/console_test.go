@@ -37,6 +37,7 @@ func TestInTheConsoleAHeldRequestIsApprovedDeniedOrLostToTheTerminal(t *testing.
 
 	c.press("one\r")
 	b.asks("acme/one")
+	server.untilPrinted("a prompt waits, but no desktop notification could be shown")
 	lacks(t, arrived.String(), "one")
 	b.click(`[data-answer="once"]`)
 	c.see("posted one")
