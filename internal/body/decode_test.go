@@ -50,3 +50,16 @@ func TestATypeThatServersReadInDifferentWaysIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestPastALimitOfItsOwnABodyNamesIt(t *testing.T) {
+	// A frame's header alone asks for a window of 128 MiB.
+	wide := []byte("\x28\xb5\x2f\xfd\x00\x88\x01\x00\x00")
+	_, window := encoded(wide, "zstd").Bytes(1 << 20)
+	_, layers := encoded([]byte("x"), "gzip, gzip, gzip").Bytes(1 << 20)
+	full := store{size: MaxSpooled}
+	for want, err := range map[string]error{"window size": window, "the limit is 2": layers, "the limit is 8 GiB": full.append([]byte("x"))} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

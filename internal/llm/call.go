@@ -52,6 +52,14 @@ func (it *Item) reportCall(s marker.Section, text string, r wire.Range) string {
 	return c.source
 }
 
+// Subject returns the command, file, URL or search of a call, as the source of its result will name it, or "".
+func Subject(tool, arguments string) string {
+	if source := sourceOfText(tool, arguments); source != tool {
+		return brief(strings.TrimPrefix(source, tool+" "))
+	}
+	return ""
+}
+
 // brief also copies, so that the cache holds on to no long text.
 func brief(text string) string { return strings.Clone(plain.Clip(text, maxSource)) }
 
