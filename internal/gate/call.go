@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/llm"
 	"drawbar/internal/plain"
 	"drawbar/internal/policy"
 	"drawbar/internal/provenance"
@@ -102,6 +104,7 @@ func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 	x.notePass(decision)
 	called := trace.ToolCalled{
 		Tool: call.Name, Call: call.ID, Labels: labels.Names(), Destinations: call.Destinations, Reason: x.reason, Approval: x.approval(),
+		Subject: llm.Subject(call.Name, g.hide(string(call.Arguments))),
 	}
 	g.recordLeads(x)
 	if x.answer != flow.NoAnswer || decision.Granted || len(decision.AllowedOnce) > 0 {
@@ -118,7 +121,7 @@ func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 		g.recordOutward(x, "call to "+call.Name)
 	}
 	if paths := rules.CallLabels(profile.Kind, string(call.Arguments)); paths.Has(flow.Private) {
-		g.learn(x.id, flow.Private, call.Name+" "+plain.Clip(g.hide(string(call.Arguments)), 100))
+		g.learn(x.id, flow.Private, strings.TrimSpace(call.Name+" "+plain.Clip(called.Subject, 100)))
 	}
 	if decision.Step != nil && decision.Step.DropPrompt {
 		g.promptsDropped.Add(1)

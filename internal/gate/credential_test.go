@@ -73,7 +73,7 @@ func TestARealKeyThatTheAgentHasFoundIsInNoPromptOrEvent(t *testing.T) {
 		r.await(done)
 	}
 	r.until(func() bool { return len(recorded[trace.RequestDone](r)) == 3 })
-	if seen += fmt.Sprint(r.events); strings.Contains(seen, realKey) || !strings.Contains(seen, r.decoy) {
+	if seen += fmt.Sprint(r.events); strings.Contains(seen, realKey) || !strings.Contains(seen, "pods/webREDACTED_SECRET_") {
 		t.Errorf("got %s", seen)
 	}
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"net/http"
 	"strings"
 
 	"drawbar/internal/flow"
@@ -51,6 +52,12 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	}
 	if act := x.outwardAct(); act != "" {
 		g.recordOutward(x, act)
+		if len(allowed) == 0 && x.request.Method != http.MethodGet && x.request.Method != http.MethodHead {
+			// No service describes it, but it is a write all the same.
+			event := x.decision(trace.Allow, policy.Network, x.reason)
+			event.Operation, _, _ = strings.Cut(x.facts.Line, "?")
+			allowed = append(allowed, event)
+		}
 	}
 	for i, event := range allowed {
 		if i == len(allowed)-1 {

@@ -149,3 +149,27 @@ func TestALongBodyPassesWholeAndIsKeptUpToAWholeWord(t *testing.T) {
 		t.Errorf("kept %d bodies, and not the start of this one", len(kept))
 	}
 }
+
+func TestAPostToAnAllowedHostIsRecordedBeforeItIsSent(t *testing.T) {
+	var r *rig
+	known := make(chan []trace.Decision, 2)
+	r = newRig(t, nil, func(http.ResponseWriter, *http.Request) { known <- recorded[trace.Decision](r) })
+	r.do("GET", "https://docs.example/search?q=a", "")
+	r.do("POST", "https://docs.example/paste?q=a", "text")
+	if get, post := <-known, <-known; len(get) > 0 || len(post) != 1 || post[0].Operation != "POST /paste" || trace.Tag(post[0]) != "" {
+		t.Errorf("as each arrived, the record had %+v and %+v", get, post)
+	}
+}
+
+func TestACallIsRecordedByItsCommandOrFileAndNotByItsContent(t *testing.T) {
+	c := newChat(t, nil)
+	c.passes("Bash", `{"command":"ls -l"}`)
+	c.passes("Write", `{"content":"my diary","file_path":"/p/.env"}`)
+	called := recorded[trace.ToolCalled](c.rig)
+	if len(called) != 2 || called[0].Subject != "ls -l" || called[1].Subject != "/p/.env" {
+		t.Errorf("the calls are %+v", called)
+	}
+	for _, taint := range recorded[trace.Tainted](c.rig) {
+		contains(t, taint.Source, "not my diary")
+	}
+}

@@ -65,6 +65,7 @@ type poolKey struct {
 	dialAt  string
 	proxy   string
 	upgrade bool
+	noTLS   bool      // neither to the server nor to a proxy, so no roots need be read
 	client  *identity // a connection keeps the rights of its certificate
 }
 
@@ -95,6 +96,7 @@ func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.R
 			key.proxy, key.reach = proxy.String(), Reach{Any: true}
 		}
 	}
+	key.noTLS = r.URL.Scheme == "http" && (proxy == nil || proxy.Scheme == "http")
 	pool, err := c.pool(key, proxy)
 	if err != nil {
 		return nil, err
@@ -108,7 +110,7 @@ func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
 	if pool, ok := c.pools[key]; ok {
 		return pool, nil
 	}
-	config, err := c.tlsConfig(key.trust)
+	config, err := c.tlsConfig(key.trust, key.noTLS)
 	if err != nil {
 		return nil, err
 	}
@@ -137,13 +139,13 @@ func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
 	return pool, nil
 }
 
-func (c *Client) tlsConfig(trust int) (*tls.Config, error) {
+func (c *Client) tlsConfig(trust int, unused bool) (*tls.Config, error) {
 	config := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)}
 	var roots []*x509.Certificate
 	if trust >= 0 {
 		roots, config.ServerName = c.options.Trust[trust].Roots, c.options.Trust[trust].ServerName
 	}
-	if len(roots) > 0 {
+	if len(roots) > 0 || unused {
 		config.RootCAs = x509.NewCertPool()
 	} else {
 		system, err := c.systemRoots()

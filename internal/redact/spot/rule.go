@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"drawbar/internal/redact/gitleaks"
 )
@@ -15,6 +16,8 @@ type rule struct {
 	allow       []allowlist
 	// loose says that samples and test data often look the same.
 	loose bool
+	// named says that it matches only a name that is given a value.
+	named bool
 	// accept is a further test of the secret, given the match that holds it. It may be nil.
 	accept func(match, secret string) bool
 }
@@ -48,8 +51,12 @@ var index = sync.OnceValue(func() *keywords {
 
 func allRules() []*rule {
 	rules := ownRules()
+	for _, r := range rules {
+		r.named = r.ID == "quoted-password" || r.ID == "bare-password"
+	}
 	for _, data := range gitleaks.Rules {
 		r := &rule{Rule: data, loose: data.Labelled || strings.HasPrefix(data.ID, "jwt")}
+		r.named = data.Labelled && data.ID != "atlassian-api-token" // which has a form of its own too
 		if data.ID == "generic-api-key" {
 			r.accept, r.Entropy = namedSecret, 3 // its own 3.5 misses a fifth of keys of 32 hex digits
 		} else if data.Labelled || data.ID == "vault-service-token" { // whose "s." starts many a method call
@@ -90,12 +97,26 @@ func (s *search) try(window Range) {
 	tried := make([]*rule, 0, 16)
 	for i := range len(text) - 1 {
 		for _, word := range k.lists[k.slot[pair(text[i], text[i+1])]] {
-			if strings.HasPrefix(text[i:], word.text) && !word.buried(text, i) && !slices.Contains(tried, word.rule) {
+			if strings.HasPrefix(text[i:], word.text) && !word.buried(text, i) && !slices.Contains(tried, word.rule) &&
+				(!word.rule.named || assigned(text[i:])) {
 				tried = append(tried, word.rule)
 				s.run(word.rule, shown, window.Start)
 			}
 		}
 	}
+}
+
+// assigned reports whether the name that starts text is followed by a sign that could give it a value.
+// In a path or in prose it seldom is, and the rules that need one are the slowest.
+func assigned(text string) bool {
+	for i := range min(len(text), before) {
+		if c := text[i]; c >= utf8.RuneSelf { // some letters fold to ASCII
+			return true
+		} else if !inName(c) && c > ' ' && c != '\'' && c != '"' && c != '\\' {
+			return strings.IndexByte("=>:|?,", c) >= 0 && (c != '?' || strings.HasPrefix(text[i:], "?="))
+		}
+	}
+	return false
 }
 
 // buried reports that a token's short prefix, which any text holds by chance, is inside a word.

@@ -194,3 +194,14 @@ func TestEveryRuleCompilesAndHasKeywords(t *testing.T) {
 		t.Errorf("there are %d rules", len(rules))
 	}
 }
+
+func TestASlowRuleRunsOnlyWhereANameIsGivenAValue(t *testing.T) {
+	for text, want := range map[string]bool{
+		"token=a": true, `secret_key\" : a`: true, "key ?= a": true, "token', 'a'": true,
+		"secrets/default-token-x7k2p": false, "api/v1/pods?limit=5": false, "tokens?page=2": false, "token": false,
+	} {
+		if assigned(text) != want {
+			t.Errorf("%q: want %t", text, want)
+		}
+	}
+}
