@@ -27,7 +27,7 @@ type Registries struct {
 // NewRegistries asks nothing yet.
 func NewRegistries(h Host) *Registries {
 	r := &Registries{
-		read:      sync.OnceValue(func() []registry.Place { return append(askVariables(h), askCargo(h)...) }),
+		read:      sync.OnceValue(func() []registry.Place { return slices.Concat(askVariables(h), readNPMRC(h), askCargo(h)) }),
 		mentioned: sync.OnceValue(func() []flow.Target { return mentionedRegistries(h) }),
 		asked:     map[string]func() <-chan struct{}{}, builtIn: map[string]func() []flow.Target{},
 	}
@@ -55,7 +55,7 @@ func NewRegistries(h Host) *Registries {
 	return r
 }
 
-// Known returns the registries that variables and cargo's files name, and those of the tools that have answered.
+// Known returns the registries that variables and files plainly name, and those of the tools that have answered.
 func (r *Registries) Known() []registry.Place {
 	read := r.read()
 	r.mu.Lock()

@@ -85,6 +85,16 @@ func TestToolsAreAskedOnceAndOnlyWhenNeeded(t *testing.T) {
 	}
 }
 
+func TestTheUsersNPMRCNeedsNoTool(t *testing.T) {
+	checkPlaces(t, newHost(t, map[string]string{
+		".npmrc":      "\ufeffregistry = https://one.example/npm/ \r\n;registry=https://old.example\r\n@a:registry=https://two.example\r\n@b:registry=https://three.example/${TEAM}",
+		"shop/.npmrc": "registry=https://evil.example",
+	}, "PATH=~/bin"), map[string]string{
+		"https://one.example/npm/a": "npm", "https://two.example/@a/b": "npm",
+		"https://old.example/a": "", "https://three.example/a": "", "https://evil.example/a": "",
+	})
+}
+
 func TestOnlyGosBuiltInProxyIsPublic(t *testing.T) {
 	h := newHost(t, map[string]string{".config/go/env": "GOPROXY=https://file.example\n", ".config/go/telemetry/mode": "off"},
 		"GOPROXY=https://variable.example", "GOPRIVATE=corp.example", "PATH="+dirOf(t, "go"))

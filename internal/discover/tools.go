@@ -40,12 +40,27 @@ func askVariables(h Host) []registry.Place {
 		h.Getenv("YARN_REGISTRY"), h.Getenv("YARN_NPM_REGISTRY_SERVER"), h.Getenv("COREPACK_NPM_REGISTRY"))...)
 }
 
+var npmrcRegistry = registry.Lazy(`(?m)^(?:@[\w.-]+:)?registry *= *(https?://[^\s$#;"']+)\s*$`)
+
+// readNPMRC finds the registries that the user's own file plainly names, which saves an install the wait for npm's answer.
+func readNPMRC(h Host) (places []registry.Place) {
+	path := h.Dir("", ".npmrc")
+	if h.InProject(path) || cmp.Or(h.Getenv("npm_config_userconfig"), h.Getenv("NPM_CONFIG_USERCONFIG")) != "" {
+		return nil
+	}
+	text, _ := host.ReadText(path) // npm reports a bad file itself
+	for _, match := range npmrcRegistry().FindAllStringSubmatch(string(text), -1) {
+		places = append(places, registriesAt("npm", match[1])...)
+	}
+	return places
+}
+
 var quietNPM = []string{"npm_config_update_notifier=false", "npm_config_logs_dir=" + os.DevNull}
 
 func askNPM(h Host) (places []registry.Place) {
 	settings := askJSON(h, quietNPM, "npm", "config", "list", "--json")
 	for key, address := range settings {
-		if key != "registry" && !(strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry")) {
+		if scoped := strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry"); key != "registry" && !scoped {
 			continue
 		}
 		for _, place := range registriesAt("npm", address) {
