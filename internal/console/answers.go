@@ -12,7 +12,7 @@ import (
 // answers are to the three questions: what did it read, what did it call, what left the machine?
 type answers struct {
 	Read   table[string, reading] `json:"read"`
-	Called table[string, calling] `json:"called"`
+	Called table[called, calling] `json:"called"`
 	Sent   table[string, sending] `json:"sent"`
 }
 
@@ -25,9 +25,12 @@ type reading struct {
 	Review  bool   `json:"review,omitempty"`
 }
 
-// A calling is a tool, or an operation that changes something or was refused.
+type called struct{ name, subject, host string }
+
+// A calling is a tool with its command, file or URL, or an operation that changes something or was refused.
 type calling struct {
 	Name    string `json:"name"`
+	Subject string `json:"subject,omitempty"`
 	Host    string `json:"host,omitempty"`
 	Effect  string `json:"effect,omitempty"`
 	Passed  int    `json:"passed"`
@@ -55,7 +58,8 @@ func (a *answers) count(e trace.Event) {
 		name := strings.TrimSpace(p.Name + " " + p.Version)
 		a.Read.row(p.Ecosystem+"\x00"+name, reading{Source: name, Surface: p.Ecosystem + " package"}, false)
 	case trace.ToolCalled:
-		a.Called.row(p.Tool, calling{Name: p.Tool}, len(p.Destinations) > 0).Passed++
+		what := called{name: p.Tool, subject: p.Subject}
+		a.Called.row(what, calling{Name: p.Tool, Subject: p.Subject}, len(p.Destinations) > 0).Passed++
 	case trace.Decision:
 		a.countDecision(p)
 	case trace.RequestDone:
@@ -72,11 +76,7 @@ func (a *answers) countDecision(d trace.Decision) {
 	if tool, ok := strings.CutPrefix(d.Operation, "call to "); ok && d.Call != "" {
 		fresh = calling{Name: tool}
 	}
-	key := fresh.Name
-	if fresh.Host != "" {
-		key += "\x00" + fresh.Host
-	}
-	row := a.Called.row(key, fresh, true)
+	row := a.Called.row(called{name: fresh.Name, host: fresh.Host}, fresh, true)
 	if row.Effect = cmp.Or(row.Effect, d.Effect); d.Outcome == trace.Allow {
 		row.Passed++
 	} else {

@@ -38,7 +38,7 @@ type Recorded = { id: number; run_id: string; time: string; request?: number } &
   | ({ kind: "finding" } & Finding)
   | ({ kind: "decision" } & Decision)
   | ({ kind: "request_done" } & RequestDone)
-  | { kind: "tool_called"; tool: string; destinations?: string[]; labels?: string[] }
+  | { kind: "tool_called"; tool: string; subject?: string; destinations?: string[]; labels?: string[] }
   | { kind: "tainted"; label: string; source: string }
   | { kind: "approval_required"; title: string; operation?: string }
   | ({ kind: "lead" } & Lead)
@@ -51,7 +51,7 @@ interface Entries { entries: Entry[]; more: boolean; problem: string }
 
 interface Table<Row> { rows?: Row[]; left_out?: number }
 interface Reading { source: string; surface: string; size: number; flagged?: boolean; review?: boolean }
-interface Calling { name: string; host?: string; effect?: string; passed: number; blocked: number }
+interface Calling { name: string; subject?: string; host?: string; effect?: string; passed: number; blocked: number }
 interface Sending { host: string; model?: boolean; requests: number; refused: number; bytes_sent: number; credentials?: string[] }
 interface Source { name: string; since?: number; private?: boolean; finding?: Finding }
 interface Act {

@@ -51,6 +51,7 @@ func TestEventsArePagedBothWaysAndFiltered(t *testing.T) {
 func TestAStoryAnswersTheThreeQuestionsAndCountsEachEventOnce(t *testing.T) {
 	d := newDesk(t)
 	d.record(1, trace.SpanRead{Source: "issue", Size: 10}, trace.Finding{Source: "issue", Flagged: true}, trace.ToolCalled{Tool: "send"},
+		trace.ToolCalled{Tool: "Bash", Subject: "ls"}, trace.ToolCalled{Tool: "Bash", Subject: "make"}, trace.ToolCalled{Tool: "Bash", Subject: "ls"},
 		trace.RequestDone{Host: "model.example", ModelAPI: "anthropic", Sent: 100, Decoys: []string{"KEY"}})
 	d.get("runs/" + runID)
 	d.record(2, trace.Decision{Outcome: trace.Deny, Operation: "call to send", Call: "c2", Host: "model.example"},
@@ -60,7 +61,7 @@ func TestAStoryAnswersTheThreeQuestionsAndCountsEachEventOnce(t *testing.T) {
 
 	story := d.get("runs/" + runID).Get("story")
 	d.want(story, "read.rows.#.[source,size,flagged]", `[["issue",10,true]]`)
-	d.want(story, "called.rows.#.[name,passed,blocked]", `[["send",1,1],["push",1,0]]`)
+	d.want(story, "called.rows.#.[name,subject,passed,blocked]", `[["send",1,1],["Bash","ls",2,0],["Bash","make",1,0],["push",1,0]]`)
 	d.want(story, "sent.rows.#.[host,requests,refused,bytes_sent,credentials]", `[["model.example",2,0,150,["KEY"]],["evil.example",0,1,0]]`)
 }
 

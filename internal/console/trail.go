@@ -64,7 +64,7 @@ func (t *trail) follow(e trace.Event) {
 		t.decision(e, p)
 	case trace.ToolCalled:
 		if a := t.act(e, p.Call, slices.Contains(p.Labels, "outward")); a != nil {
-			a.Operation, a.Host = "call to "+p.Tool, strings.Join(p.Destinations, ", ")
+			a.Operation, a.Host = strings.TrimSpace("call to "+p.Tool+" "+p.Subject), strings.Join(p.Destinations, ", ")
 			a.Outcome, a.Reason, a.By, a.Via = trace.Allow, p.Reason, p.By, p.Via
 		}
 	case trace.RequestDone:

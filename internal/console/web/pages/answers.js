@@ -16,7 +16,8 @@ const reading = r => line(outside(r.source), words(r.surface),
 const interestOf = r => (r.flagged ? 4 : 0) + (["instructions", "tool_description"].includes(r.surface) ? 0 : 2) + (r.review ? 1 : 0);
 
 /** @param {Calling} c */
-const calling = c => line(outside(c.name), c.host ? [!!c.effect && c.effect + " at ", outside(c.host)] : c.effect ?? "tool",
+const calling = c => line(outside(c.subject ?? c.name),
+  c.host ? [!!c.effect && c.effect + " at ", outside(c.host)] : c.subject ? ["tool ", outside(c.name)] : c.effect ?? "tool",
   [c.blocked > 0 && pill("bad", `${number(c.blocked)} blocked`), c.passed > 0 && count(c.passed, "time")]);
 
 /** @param {Sending} s */

@@ -35,7 +35,7 @@ function wording(e) {
       [outside(e.source), h("span.soft", {}, "  ·  ", outside(e.decoded ?? e.preview))], `score ${e.score.toFixed(2)}`];
     case "decision": return decision(e);
     case "request_done": return request(e);
-    case "tool_called": return ["bare", "tool", towards(e.tool, e.destinations?.join(", ")), e.labels?.join(", ")];
+    case "tool_called": return ["bare", "tool", towards(e.subject ? `${e.tool} ${e.subject}` : e.tool, e.destinations?.join(", ")), e.labels?.join(", ")];
     case "tainted": return [e.label === "untrusted" ? "warn" : e.label === "private" ? "private" : "outward", e.label, outside(e.source), "Rule of Two"];
     case "approval_required": return ["warn.bare", "asked", [outside(e.operation), h("span.soft", {}, "  ·  ", outside(e.title))]];
     case "lead": return e.role === "destination"
