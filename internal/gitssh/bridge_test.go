@@ -157,3 +157,17 @@ func TestASessionThatNeverLogsInEndsWithItsClient(t *testing.T) {
 		t.Error("ssh is still running")
 	}
 }
+
+func TestPastItsLimitsTheBridgeSaysWhich(t *testing.T) {
+	r := newRig(t, greet+"cat >/dev/null")
+	const size = 0x8000
+	_, err := r.fetch(t.Context(), "own.example", strings.Repeat("8000"+strings.Repeat("a", size-4), maxCommand/size+1)+"0000")
+	wantError(t, err, "the limit is 32 MiB")
+
+	r = newRig(t, greet)
+	for range maxConversations {
+		r.slots <- struct{}{}
+	}
+	_, err = r.fetch(t.Context(), "own.example", "0000")
+	wantError(t, err, "64 git commands")
+}

@@ -164,3 +164,11 @@ func TestAReplyThatNeverEndsMeetsALimit(t *testing.T) {
 		}
 	}
 }
+
+func TestAShellCallWithTooManyCommandsIsAborted(t *testing.T) {
+	added := itemEvent("added", `{"type":"shell_call","id":"sh","call_id":"c","action":{"commands":[]}}`)
+	command := `{"type":"response.shell_call_command.added","output_index":0,"item_id":"sh","command_index":256,"command":""}`
+	if o := play(open(t, "openai-responses", strings.NewReader(events(added, command)), nil)); o.err == nil || !strings.Contains(o.err.Error(), "256 commands") {
+		t.Errorf("got %v", o.err)
+	}
+}

@@ -192,3 +192,10 @@ func BenchmarkMatchMiss(b *testing.B) {
 		elastic.Service{}.Match(r)
 	}
 }
+
+func TestABulkBodyOfTooManyLinesNamesTheLimit(t *testing.T) {
+	op := inspect(t, "/_bulk", strings.Repeat("\n", 20_000_001))
+	if op.Effect != flow.Destructive || op.Unread == nil || !strings.Contains(op.Unread.Error(), "20000000 lines") {
+		t.Errorf("got %v, %v", op.Effect, op.Unread)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/flowtest"
 	"drawbar/internal/service/git/pack"
 	pt "drawbar/internal/service/git/packtest"
 )
@@ -183,5 +184,13 @@ func BenchmarkPushOfTenThousandCommits(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		Service{}.Inspect(r)
+	}
+}
+
+func TestAnLFSBodyPastItsLimitIsNoRead(t *testing.T) {
+	content := []byte(`{"operation":"download","objects":[]}` + strings.Repeat(" ", maxLFSBody))
+	r := flowtest.Request(t, "POST", "https://git.test/a/b.git/info/lfs/objects/batch", content, "Content-Type", "application/vnd.git-lfs+json")
+	if op := (Service{}).Inspect(r)[0]; op.Effect != flow.Write || !errors.Is(op.Unread, flow.ErrTooLarge) {
+		t.Errorf("got %v, %v", op.Effect, op.Unread)
 	}
 }
