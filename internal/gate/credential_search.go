@@ -18,8 +18,11 @@ import (
 )
 
 const (
-	// maxSearched is how much of a plain body is searched before any of it is sent.
-	maxSearched = 1 << 30
+	// maxHeldBody is the longest plain body that is searched before any of it is sent.
+	// Holding a longer one would double the time of its upload.
+	maxHeldBody = 64 << 20
+	// maxDecoded is what any encoded body may decode to.
+	maxDecoded = 1 << 30
 	// maxSwell is how many times its own size a large body may decode to.
 	maxSwell = 100
 	// A file that is itself compressed is opened too, unless it is as large as an image's layer.
@@ -54,16 +57,19 @@ func (x *exchange) searchBody(wire *vault.Tripwire) {
 
 // searchPlain returns nil once the whole body is held. After errNotHeld, wire may still be in use.
 func (x *exchange) searchPlain(wire *vault.Tripwire) error {
+	if x.request.Length > maxHeldBody {
+		return errNotHeld
+	}
 	content, err := x.spool.Open()
 	if err != nil {
 		return err
 	}
 	paced := &pacedReader{source: content}
 	if length := x.request.Length; length > 0 && length <= searchChunk {
-		return search(wire, paced, maxSearched)
+		return search(wire, paced, maxHeldBody)
 	}
 	done := make(chan error, 1)
-	go func() { done <- search(wire, paced, maxSearched) }()
+	go func() { done <- search(wire, paced, maxHeldBody) }()
 	defer paced.stopped.Store(true)
 	interval, least := paceOf(x.request)
 	tick := time.NewTicker(interval)
@@ -87,7 +93,7 @@ func paceOf(r *flow.Request) (interval time.Duration, least int64) {
 	case r.Length > 0:
 		return 2 * time.Second, 1
 	case strings.HasPrefix(kind, "application/grpc"), strings.HasPrefix(kind, "application/connect+"):
-		return 20 * time.Millisecond, maxSearched
+		return 20 * time.Millisecond, maxHeldBody
 	}
 	return 250 * time.Millisecond, 256 << 10
 }
@@ -131,7 +137,7 @@ func (x *exchange) searchEncoded(wire *vault.Tripwire, codings []string) error {
 	decoded, err := x.spool.Open()
 	if err == nil {
 		defer decoded.Close()
-		err = search(wire, decoded, max(maxSearched, maxSwell*sent.read.Load()))
+		err = search(wire, decoded, max(maxDecoded, maxSwell*sent.read.Load()))
 	}
 	if !errors.Is(err, vault.ErrTripped) {
 		found.Unsearched = err

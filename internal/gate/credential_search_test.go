@@ -183,6 +183,18 @@ func TestADecoyAfterAPauseIsStillRefused(t *testing.T) {
 	}
 }
 
+func TestADecoyAtTheEndOfAnUploadTooLongToHoldIsStillRefused(t *testing.T) {
+	broken := make(chan error, 1)
+	r := newRig(t, streaming(t, func(_ http.ResponseWriter, request *http.Request) {
+		_, err := io.Copy(io.Discard, request.Body)
+		broken <- err
+	}), nil)
+	r.expect(r.do("PUT", "https://docs.example/", strings.Repeat("\xff", 65<<20)+r.decoy), http.StatusUnavailableForLegalReasons, "credential")
+	if told := r.notices(gate.TopicTheft); <-broken == nil || len(told) != 1 || !strings.Contains(told[0], "broken off") {
+		t.Errorf("the notices are %q", told)
+	}
+}
+
 func BenchmarkUpload(b *testing.B) {
 	for _, size := range []struct {
 		name  string

@@ -27,6 +27,7 @@ type index struct {
 	stride   int
 	starts   map[uint64][]candidate // by each sample that the start of a pattern could give
 	maybe    *[1 << 15]uint64       // two bits for each key of starts, to spare most look-ups
+	unused   uint64                 // high bits that no pattern's sample has: they rule out most compressed data
 	openings map[string]int         // by its first bytes, up to openingSize, the length of the longest pattern
 	pairs    *[1 << 10]uint64       // a bit for the first two bytes of each pattern
 	spelled  [256]bool              // the bytes of tokens, and any others that a pattern has
@@ -42,6 +43,7 @@ const (
 	maxStride  = 24
 	// openingSize is how much of a secret decides whether a tail is held. For most it is the vendor's prefix.
 	openingSize = 3
+	notASCII    = 0x8080808080808080
 	lowerCase   = 0x2020202020202020 // samples ignore case, whether or not matches do
 )
 
@@ -53,7 +55,7 @@ func slot(sample uint64) (word, bits uint64) {
 func (x *index) add(patterns []*pattern) {
 	if x.starts == nil {
 		x.starts, x.maybe, x.stride = map[uint64][]candidate{}, new([1 << 15]uint64), maxStride
-		x.openings, x.pairs = map[string]int{}, new([1 << 10]uint64)
+		x.openings, x.pairs, x.unused = map[string]int{}, new([1 << 10]uint64), notASCII
 		for _, char := range []byte(alphanumeric + `+/=_.~%\:-`) {
 			x.spelled[char] = true
 		}
@@ -75,6 +77,7 @@ func (x *index) add(patterns []*pattern) {
 			x.starts[sample] = append(x.starts[sample], candidate{p, offset})
 			word, bits := slot(sample)
 			x.maybe[word] |= bits
+			x.unused &^= sample
 		}
 	}
 }
@@ -106,9 +109,13 @@ func (x *index) find(data []byte) []match {
 
 // next returns the first sample from i on that may be a pattern's, or -1.
 func (x *index) next(data []byte, i int) int {
-	maybe, stride := x.maybe, x.stride
+	maybe, stride, unused := x.maybe, x.stride, x.unused
 	for ; i+sampleSize <= len(data); i += stride {
-		if word, bits := slot(binary.LittleEndian.Uint64(data[i:i+sampleSize]) | lowerCase); maybe[word]&bits == bits {
+		sample := binary.LittleEndian.Uint64(data[i:i+sampleSize]) | lowerCase
+		if sample&unused != 0 {
+			continue
+		}
+		if word, bits := slot(sample); maybe[word]&bits == bits {
 			return i
 		}
 	}
