@@ -3,9 +3,11 @@
 package upstream
 
 import (
+	"bufio"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -15,6 +17,8 @@ import (
 
 	"drawbar/internal/flow"
 )
+
+const bulkUpload, bulkRead = 64 << 10, 512 << 10
 
 // Options says how servers are reached. The zero value dials them directly.
 type Options struct {
@@ -64,7 +68,7 @@ type poolKey struct {
 	trust   int // in Options.Trust, or -1
 	dialAt  string
 	proxy   string
-	upgrade bool
+	http1   bool
 	noTLS   bool      // neither to the server nor to a proxy, so no roots need be read
 	client  *identity // a connection keeps the rights of its certificate
 }
@@ -80,7 +84,8 @@ func New(options Options) *Client {
 // Send sends r, whose URL names target. If target's name leads only to addresses
 // beyond reach, the error is a [*PrivateAddressError] and r's body is unread.
 func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.Response, error) {
-	key := poolKey{reach: reach, upgrade: r.Header.Get("Upgrade") != ""}
+	// HTTP/2 has no Upgrade. It also costs more for each byte of an upload, which would hold up the shared connection.
+	key := poolKey{reach: reach, http1: r.Header.Get("Upgrade") != "" || r.ProtoMajor < 2 && r.ContentLength > bulkUpload}
 	r, key.client = c.options.Certificates.redeem(r)
 	key.trust = slices.IndexFunc(c.options.Trust, func(t Trust) bool { return t.Host.Matches(target) })
 	var proxy *url.URL
@@ -101,7 +106,15 @@ func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.R
 	if err != nil {
 		return nil, err
 	}
-	return pool.RoundTrip(r)
+	reply, err := pool.RoundTrip(r)
+	if err == nil && reply.ProtoMajor == 2 && reply.ContentLength > 4*bulkRead {
+		// HTTP/2 tells the server of each read, so few large ones are cheaper.
+		reply.Body = struct {
+			io.Reader
+			io.Closer
+		}{bufio.NewReaderSize(reply.Body, bulkRead), reply.Body}
+	}
+	return reply, err
 }
 
 func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
@@ -119,7 +132,7 @@ func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
 	}
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
-	protocols.SetHTTP2(!key.upgrade) // HTTP/2 has no Upgrade
+	protocols.SetHTTP2(!key.http1)
 	pool := &http.Transport{
 		DialContext:            dialler{network: c.options.Network, closed: c.options.Reserved, reach: key.reach, at: key.dialAt}.dial,
 		Proxy:                  http.ProxyURL(proxy),

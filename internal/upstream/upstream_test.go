@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"crypto/rand"
 	"crypto/x509"
 	"errors"
 	"io"
@@ -35,6 +36,21 @@ func get(c *Client, rawURL string, reach Reach, headers ...string) (string, erro
 
 func trusting(internet *fakenet.Internet) Options {
 	return Options{Network: internet, ExtraCA: []*x509.Certificate{internet.Root}}
+}
+
+func TestOnlyALargeUploadFromAnHTTP1ClientLeavesHTTP2(t *testing.T) {
+	client := New(trusting(fakenet.New(t, http.HandlerFunc(hello))))
+	for _, c := range []struct{ client, size, want int }{{1, 10, 2}, {1, bulkUpload + 1, 1}, {2, bulkUpload + 1, 2}} {
+		r, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://a.example", io.LimitReader(rand.Reader, int64(c.size)))
+		r.ProtoMajor, r.ContentLength = c.client, int64(c.size)
+		reply, err := client.Send(r, flow.Target{Host: "a.example", Port: 443, TLS: true}, Reach{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _ = reply.Body.Close(); reply.ProtoMajor != c.want {
+			t.Errorf("%+v: went as %s", c, reply.Proto)
+		}
+	}
 }
 
 func TestANameThatLeadsInsideIsNotDialled(t *testing.T) {
