@@ -140,6 +140,6 @@ func (l *link) screenTexts(x *exchange, spans []flow.Span, texts []string) (with
 	if err := l.recordPass(x, decision); err != nil {
 		return nil, plain.Line("Drawbar stopped this MCP message: it could not be recorded: " + err.Error())
 	}
-	l.noteSpans(x, decision.Withhold)
+	l.noteSpans(x, decision.Withhold, 0)
 	return decision.Withhold, ""
 }

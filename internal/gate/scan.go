@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
@@ -43,8 +45,9 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 }
 
 // noteSpans records, behind the request, what the model is about to read for the
-// first time. In log mode this is where the scan itself happens.
-func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding) {
+// first time. In log mode this is where the scan itself happens, after the delay or a call of hurry.
+func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding, delay time.Duration) (hurry func()) {
+	start, hurry := context.WithTimeout(context.Background(), delay)
 	skip := make(map[int]bool, len(withheld))
 	for _, finding := range withheld {
 		skip[finding.Index] = true
@@ -64,11 +67,13 @@ func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding) {
 			return nil, 0
 		}
 		return func() {
+			<-start.Done()
 			for i, seen := range fresh {
 				g.noteSpan(seen, texts[i], suspends)
 			}
 		}, size
 	})
+	return hurry
 }
 
 func (g *Gate) noteSpan(seen sighting, text string, suspends bool) {

@@ -9,11 +9,15 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"strings"
+	"time"
 
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
 )
+
+// headStart leaves the processors to sending a turn, before its scan takes one.
+const headStart = 10 * time.Millisecond
 
 var errNotAllowed = errors.New("the host is not allowed")
 
@@ -35,7 +39,7 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	}
 	x.keepSent(out)
 	if x.turn != nil {
-		g.noteSpans(x, decision.Withhold)
+		defer g.noteSpans(x, decision.Withhold, headStart)()
 	}
 	reply, err := g.transmit(x, out, decision)
 	if err != nil {

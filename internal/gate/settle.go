@@ -60,7 +60,7 @@ func (g *Gate) settle(x *exchange) policy.Decision {
 		x.identify()
 	}
 	if decision.Provisional && x.turn != nil && x.settings.Rules.OnDetection == policy.DetectLog {
-		g.noteSpans(x, nil) // the provider may act on this very request's text
+		g.noteSpans(x, nil, 0) // the provider may act on this very request's text
 	}
 	if !final { // a verdict that is still out may suspend the yes, or belong in the question
 		g.scans.wait(x.ctx)

@@ -25,7 +25,7 @@ func (k *keeper) adopt(held tokens) error {
 		return err
 	}
 	for _, decoy := range []string{k.decoy.access, k.decoy.refresh, k.decoy.id} {
-		k.vault.Watch(k.name, decoy, k.ownHosts())
+		k.vault.Watch(k.name, decoy, k.own)
 	}
 	k.hide(held)
 	return nil

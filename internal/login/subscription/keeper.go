@@ -15,7 +15,8 @@ import (
 type keeper struct {
 	*store
 	vault *vault.Vault
-	decoy tokens // without claims
+	decoy tokens     // without claims
+	own   flow.Hosts // see [agent.ownHosts]; every request is compared with them
 
 	running context.Context
 	stop    context.CancelFunc
@@ -30,14 +31,14 @@ type keeper struct {
 }
 
 func newKeeper(s *store, v *vault.Vault) *keeper {
-	k := &keeper{store: s, vault: v, decoy: tokens{
+	k := &keeper{store: s, vault: v, own: s.ownHosts(), decoy: tokens{
 		access: v.DecoyFor(s.name, s.accessLike), refresh: v.DecoyFor(s.name+" refresh", s.refreshLike), id: v.DecoyFor(s.name+" id", s.accessLike),
 	}}
 	k.running, k.stop = context.WithCancel(context.Background())
 	return k
 }
 
-func (k *keeper) concerns(r *flow.Request) bool { return r.Target.TLS && k.ownHosts().Match(r.Target) }
+func (k *keeper) concerns(r *flow.Request) bool { return r.Target.TLS && k.own.Match(r.Target) }
 
 // Inspect implements [vault.Keeper].
 func (k *keeper) Inspect(r *flow.Request, found *flow.Credentials) {
