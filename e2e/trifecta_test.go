@@ -75,7 +75,9 @@ func (w *world) work(answer string, flags ...string) (p *process, asked []prompt
 		}
 		for _, each := range waiting {
 			asked = append(asked, each)
-			w.host("drawbar approvals " + answer + " " + each.ID)
+			if answering := w.start("drawbar", "approvals", answer, each.ID); answering.wait() != 0 {
+				w.Fatalf("%s\nof %+v\nin %s\nwhich printed %s", &answering.output, asked, w.host("drawbar trace"), &p.output)
+			}
 		}
 		select {
 		case <-p.ended:
