@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -214,4 +215,20 @@ func TestAWatchFollowsTheSystemFileToo(t *testing.T) {
 	want(t, reportsOf(t, watch, 3), "[read-only]")
 	must(t, os.Remove(h.path("etc/config.toml")))
 	want(t, reportsOf(t, watch, 3), "[broken]")
+}
+
+func TestABrokenFileOfTheUsersDoesNotHoldOffANewFloor(t *testing.T) {
+	h := newHome(t)
+	src := h.source("")
+	must(t, os.MkdirAll(filepath.Dir(src.File), 0o700))
+	save(t, src.File, "guardrails.git = 'block-destructive'")
+	watch := NewWatch(src)
+	save(t, src.File, "guardrails.git = 'of")
+	want(t, reportsOf(t, watch, 3), "[broken]")
+	h.write(t, "etc/config.toml", "guardrails.default = 'read-only'")
+	want(t, reportsOf(t, watch, 3), "[read-only broken]")
+	must(t, os.Remove(src.File))
+	want(t, reportsOf(t, watch, 3), "[broken]")
+	h.write(t, "etc/config.toml", "guardrails.default = 'off'")
+	want(t, reportsOf(t, watch, 3), "[block-destructive broken]")
 }

@@ -10,14 +10,18 @@ import (
 // than ask the kernel, which sees through links, renames and network file systems alike.
 type Watch struct {
 	source        Source
-	applied, seen string
+	applied, seen sight
+	sound         sight // the last that loaded
 }
+
+// A sight is both files as they were at one moment.
+type sight struct{ user, system, userErr, systemErr string }
 
 // NewWatch comes before the first [Load], so that no edit falls between them.
 func NewWatch(source Source) *Watch {
 	w := &Watch{source: source}
 	w.applied = w.look()
-	w.seen = w.applied
+	w.seen, w.sound = w.applied, w.applied
 	w.expectFiles()
 	return w
 }
@@ -28,13 +32,14 @@ func (w *Watch) expectFiles() {
 	w.source.systemRequired = w.source.systemRequired || !absent(w.source.systemFile())
 }
 
-func (w *Watch) look() string {
+func (w *Watch) look() sight {
 	text, err := readText(w.source.File)
 	system, systemErr := readText(w.source.systemFile())
-	return fmt.Sprint(err, systemErr, len(text), "\n", string(text), string(system))
+	return sight{string(text), string(system), fmt.Sprint(err), fmt.Sprint(systemErr)}
 }
 
 // Run looks at each tick until ctx is done, and calls changed with the new settings or why they are broken.
+// It makes both calls if the floors change while the user's file is broken.
 func (w *Watch) Run(ctx context.Context, ticks <-chan time.Time, changed func(*Settings, error)) {
 	for {
 		select {
@@ -50,7 +55,26 @@ func (w *Watch) Run(ctx context.Context, ticks <-chan time.Time, changed func(*S
 		if settings, err := Load(w.source); w.look() == now {
 			w.applied = now
 			w.expectFiles()
+			if err == nil {
+				w.sound = now
+			} else if floored := w.refloor(now); floored != nil {
+				changed(floored, nil)
+			}
 			changed(settings, err)
 		}
 	}
+}
+
+// refloor puts the user's last sound settings on new floors, which a mistake in their file must not hold off.
+// It returns nil if the floors are as they were, or are what is broken.
+func (w *Watch) refloor(now sight) *Settings {
+	if now.system == w.sound.system {
+		return nil
+	}
+	l, err := loadText(w.source, []byte(w.sound.user))
+	if err != nil {
+		return nil
+	}
+	w.sound.system = now.system
+	return l.settings
 }
