@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
@@ -48,10 +48,6 @@ func (u *user) browse(link string) *browser {
 			fmt.Fprintln(&b.logged, message)
 		}
 	}()
-	// A headless window would come forward at the first press, which the console then ignores.
-	if _, err := chromedp.Call(b.tab, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
-		u.Fatal(err)
-	}
 	b.do(chromedp.Navigate(link))
 	return b
 }
@@ -94,11 +90,25 @@ func (b *browser) has(selector string) {
 	b.await(fmt.Sprintf("!!document.querySelector(%q)", selector), "true")
 }
 
-// click presses the mouse where the element is, once it is enabled. What covers it would get the click.
+// click presses the mouse where the element is. What covers it would get the click.
 func (b *browser) click(selector string) {
 	b.Helper()
-	b.has(selector + ":not(:disabled)")
-	var x, y float64
+	b.do(chromedp.MouseClickXY(b.middleOf(selector)))
+}
+
+// slowClick runs a script while the button is down.
+func (b *browser) slowClick(selector, script string) {
+	b.Helper()
+	x, y := b.middleOf(selector)
+	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	b.value(script + ".then(() => { window.meanwhile = true; })")
+	b.await("window.meanwhile", "true")
+	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+}
+
+func (b *browser) middleOf(selector string) (x, y float64) {
+	b.Helper()
+	b.has(selector)
 	middle := b.value(fmt.Sprintf(`(element => {
 		element.scrollIntoView({block: "nearest"});
 		const at = element.getBoundingClientRect();
@@ -107,7 +117,13 @@ func (b *browser) click(selector string) {
 	if _, err := fmt.Sscan(middle, &x, &y); err != nil {
 		b.Fatal(err)
 	}
-	b.do(chromedp.MouseClickXY(x, y))
+	return x, y
+}
+
+// clickNamed is a click as any test would make it, with no care for the moment.
+func (b *browser) clickNamed(name string) {
+	b.Helper()
+	b.do(chromedp.Click(chromedp.Search(fmt.Sprintf("//button[.=%q]", name))))
 }
 
 func (b *browser) press(keys string) {
@@ -131,7 +147,7 @@ func (b *browser) tabTo(selector string) {
 // asks waits until a prompt about operation takes answers.
 func (b *browser) asks(operation string) {
 	b.Helper()
-	b.await(`document.querySelector(".prompt:has(.choices:enabled) .asked")?.innerText`, operation)
+	b.await(`document.querySelector(".prompt:has(.choices button) .asked")?.innerText`, operation)
 }
 
 func (b *browser) loggedNothing() {

@@ -5,6 +5,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -87,6 +89,27 @@ func TestScriptLadenContentIsShownAsTextOnEveryPage(t *testing.T) {
 		}
 	}
 	contains(t, b.value(`(() => { try { document.body.innerHTML = "<b>"; } catch (error) { return error; } })()`), "TrustedHTML")
+}
+
+func TestATabThatAnotherSiteOpensOnTheConsoleIsLocked(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	_, link, port := u.startConsole()
+	b := u.browse(link)
+	b.see("Nothing is waiting")
+	// A tab starts with no session storage.
+	const newTab = `sessionStorage.clear(); location.href = %q`
+	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(newTab, "/?own#/grants")))
+	b.see("There are no grants")
+
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<!doctype html><a id="bait" href="http://127.0.0.1:%s/#/approvals">Double-click here</a>`, port)
+	}))
+	defer site.Close()
+	b.value("sessionStorage.clear()")
+	b.do(chromedp.Navigate(site.URL))
+	b.click("#bait")
+	b.see("This page needs the console's link")
 }
 
 func TestNoSettingOrAnswerLetsASandboxReachTheConsole(t *testing.T) {

@@ -36,15 +36,13 @@ func TestInTheConsoleAHeldRequestIsApprovedDeniedOrLostToTheTerminal(t *testing.
 	c, arrived := u.poster()
 
 	c.press("one\r")
-	b.asks("acme/one")
 	server.untilPrinted("a prompt waits, but no desktop notification could be shown")
 	lacks(t, arrived.String(), "one")
-	b.click(`[data-answer="once"]`)
+	b.clickNamed("Allow once")
 	c.see("posted one")
 
 	c.press("two\r")
-	b.asks("acme/two")
-	b.click(`[data-answer="deny"]`)
+	b.clickNamed("Deny")
 	contains(t, c.see("posted two"), refusal)
 
 	c.press("three\r")
@@ -62,6 +60,10 @@ func TestInTheConsoleAHeldRequestIsApprovedDeniedOrLostToTheTerminal(t *testing.
 	contains(t, u.host("drawbar trace --json"), `"approved_via":"console"`, `"denied_via":"console"`, `"denied_via":"terminal"`)
 	b.loggedNothing()
 
+	_ = server.command.Process.Signal(syscall.SIGSTOP)
+	b.see("The console has stopped")
+	_ = server.command.Process.Signal(syscall.SIGCONT)
+	b.see("in the console")
 	_ = server.command.Process.Signal(syscall.SIGINT)
 	server.expect(0)
 	b.see("The console has stopped")
@@ -166,7 +168,7 @@ func TestATimelineIsPagedFollowedAndFiltered(t *testing.T) {
 	b := u.browse(link)
 	p.untilPrinted("fetched")
 	b.click(`nav [href="#/runs"]`)
-	b.click(".runs a")
+	b.slowClick(".runs a", `import("/lib/dom.js").then(dom => dom.redraw(document.querySelector(".runs"), "other", () => "Replaced"))`)
 	b.see("Live", "120 requests")
 	b.click(`.tabs a[href$="/timeline"]`)
 	const rows = `"<" + document.querySelectorAll(".event").length + ">"`

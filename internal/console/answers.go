@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -14,6 +15,19 @@ type answers struct {
 	Read   table[string, reading] `json:"read"`
 	Called table[called, calling] `json:"called"`
 	Sent   table[string, sending] `json:"sent"`
+	open   map[uint64]*openRequest
+}
+
+// An openRequest has had a decision, and has not ended.
+type openRequest struct {
+	counted map[decided]bool // a decision is one reason, and an act may have several
+	passed  *sending
+}
+
+type decided struct {
+	call    string
+	what    called
+	outcome trace.Outcome
 }
 
 // A reading is a source of text that went to the model, or a package that was downloaded.
@@ -43,6 +57,7 @@ type sending struct {
 	Model       bool     `json:"model,omitempty"`
 	Requests    int      `json:"requests"`
 	Refused     int      `json:"refused"`
+	Unended     int      `json:"unended"` // let through, and still under way or cut off by a kill
 	Sent        int64    `json:"bytes_sent"`
 	Credentials []string `json:"credentials,omitempty"`
 }
@@ -61,23 +76,54 @@ func (a *answers) count(e trace.Event) {
 		what := called{name: p.Tool, subject: p.Subject}
 		a.Called.row(what, calling{Name: p.Tool, Subject: p.Subject}, len(p.Destinations) > 0).Passed++
 	case trace.Decision:
-		a.countDecision(p)
+		a.countDecision(e.Request, p)
 	case trace.RequestDone:
+		if r := a.open[e.Request]; r != nil && r.passed != nil {
+			r.passed.Unended--
+		}
+		delete(a.open, e.Request)
 		a.countRequest(p)
 	}
 }
 
-func (a *answers) countDecision(d trace.Decision) {
-	changes := d.Effect != "" && d.Effect != flow.Read.String()
-	if d.Operation == "" || d.Outcome == trace.Allow && !changes {
+// changes reports whether d is about a write. Where no service describes it, its method says so.
+func changes(d trace.Decision) bool {
+	if d.Effect != "" {
+		return d.Effect != flow.Read.String()
+	}
+	method, _, _ := strings.Cut(d.Operation, " ")
+	return d.Service == "" && slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}, method)
+}
+
+func (a *answers) opened(request uint64) *openRequest {
+	if a.open == nil {
+		a.open = map[uint64]*openRequest{}
+	}
+	if a.open[request] == nil {
+		a.open[request] = &openRequest{counted: map[decided]bool{}}
+	}
+	return a.open[request]
+}
+
+func (a *answers) countDecision(request uint64, d trace.Decision) {
+	r := a.opened(request)
+	if d.Outcome == trace.Allow && d.Host != "" && d.Call == "" && r.passed == nil {
+		r.passed = a.Sent.row(d.Host, sending{Host: d.Host}, changes(d))
+		r.passed.Unended++
+	}
+	if d.Operation == "" || d.Outcome == trace.Allow && !changes(d) {
 		return // it is counted with its request or its call
 	}
 	fresh := calling{Name: d.Operation, Host: d.Host, Effect: d.Effect}
 	if tool, ok := strings.CutPrefix(d.Operation, "call to "); ok && d.Call != "" {
 		fresh = calling{Name: tool}
 	}
-	row := a.Called.row(called{name: fresh.Name, host: fresh.Host}, fresh, true)
-	if row.Effect = cmp.Or(row.Effect, d.Effect); d.Outcome == trace.Allow {
+	key := decided{d.Call, called{name: fresh.Name, host: fresh.Host}, d.Outcome}
+	row := a.Called.row(key.what, fresh, true)
+	if row.Effect = cmp.Or(row.Effect, d.Effect); r.counted[key] {
+		return
+	}
+	if r.counted[key] = true; d.Outcome == trace.Allow {
 		row.Passed++
 	} else {
 		row.Blocked++

@@ -52,7 +52,7 @@ interface Entries { entries: Entry[]; more: boolean; problem: string }
 interface Table<Row> { rows?: Row[]; left_out?: number }
 interface Reading { source: string; surface: string; size: number; flagged?: boolean; review?: boolean }
 interface Calling { name: string; subject?: string; host?: string; effect?: string; passed: number; blocked: number }
-interface Sending { host: string; model?: boolean; requests: number; refused: number; bytes_sent: number; credentials?: string[] }
+interface Sending { host: string; model?: boolean; requests: number; refused: number; unended: number; bytes_sent: number; credentials?: string[] }
 interface Source { name: string; since?: number; private?: boolean; finding?: Finding }
 interface Act {
   id: number; time: string; request: number; operation: string; host?: string

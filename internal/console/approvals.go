@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"time"
 
@@ -73,7 +74,11 @@ func (c *Console) answer(ctx context.Context, order answerOrder) (any, error) {
 	if err := c.mustBeLive(ctx, order.RunID); err != nil {
 		return nil, err
 	}
-	return order, conflict(consent.Send(ctx, c.StateDir, flow.Prompt{ID: order.ID, RunID: order.RunID}, order.Answer, consent.ViaConsole))
+	err := consent.Send(ctx, c.StateDir, flow.Prompt{ID: order.ID, RunID: order.RunID}, order.Answer, consent.ViaConsole)
+	if os.IsTimeout(err) { // the answer waits in the run's socket, so it has not been refused
+		return nil, statusError{http.StatusGatewayTimeout, errors.New("the run may be suspended, and may take it when it resumes")}
+	}
+	return order, conflict(err)
 }
 
 func (c *Console) grants(r *http.Request) (any, error) {

@@ -44,6 +44,8 @@ func TestASuspendedRunIsNamedAndHidesNoOtherPrompt(t *testing.T) {
 	if text := d.until("now", "prompts.0").Get("problem").Str; !strings.Contains(text, "run asleep") || !strings.Contains(text, "suspended") {
 		t.Errorf("got %q", text)
 	}
+	// Not a conflict, which the page would word as an answer that did not count.
+	d.post("answer", map[string]string{"run_id": "asleep", "id": "1", "answer": "once"}, http.StatusGatewayTimeout)
 }
 
 func TestARunThatWaitsHasOneNotificationWhichQuotesNothingAndIsWithdrawn(t *testing.T) {

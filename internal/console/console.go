@@ -63,7 +63,10 @@ func (c *Console) Serve(ctx context.Context) error {
 	if c.Notify != nil {
 		background.Go(func() { c.alert(ctx, time.Tick(alertEvery)) })
 	}
-	server := &http.Server{Handler: c.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
+	server := &http.Server{
+		Handler: c.handler(), DisableGeneralOptionsHandler: true,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(c.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

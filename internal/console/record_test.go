@@ -62,7 +62,30 @@ func TestAStoryAnswersTheThreeQuestionsAndCountsEachEventOnce(t *testing.T) {
 	story := d.get("runs/" + runID).Get("story")
 	d.want(story, "read.rows.#.[source,size,flagged]", `[["issue",10,true]]`)
 	d.want(story, "called.rows.#.[name,subject,passed,blocked]", `[["send",1,1],["Bash","ls",2,0],["Bash","make",1,0],["push",1,0]]`)
-	d.want(story, "sent.rows.#.[host,requests,refused,bytes_sent,credentials]", `[["model.example",2,0,150,["KEY"]],["evil.example",0,1,0]]`)
+	d.want(story, "sent.rows.#.[host,requests,refused,bytes_sent,credentials]", `[["model.example",2,0,150,["KEY"]],["git.example",0,0,0],["evil.example",0,1,0]]`)
+}
+
+func TestAStoryCountsAnActOnceAndKeepsAWriteThatAKillCutOff(t *testing.T) {
+	d := newDesk(t)
+	decided := func(outcome trace.Outcome, cause trace.Cause, operation, host string) trace.Decision {
+		return trace.Decision{Outcome: outcome, Cause: cause, Operation: operation, Host: host}
+	}
+	for request := range uint64(2) {
+		d.record(request+1, decided(trace.Deny, "guardrail", "push", "git.example"), decided(trace.Deny, "flow", "push", "git.example"),
+			trace.RequestDone{Host: "git.example", Refused: true})
+	}
+	d.record(3, decided(trace.Allow, "network", "GET /", "docs.example"), trace.RequestDone{Host: "docs.example"})
+	d.record(4, decided(trace.Allow, "network", "POST /new", "paste.example"), decided(trace.Allow, "flow", "POST /new", "paste.example"))
+
+	story := d.get("runs/" + runID).Get("story")
+	d.want(story, "called.rows.#.[name,passed,blocked]", `[["push",0,2],["POST /new",1,0]]`)
+	d.want(story, "sent.rows.#.[host,requests,unended]", `[["git.example",0,0],["docs.example",1,0],["paste.example",0,1]]`)
+}
+
+func TestASourceThatIsBothUntrustedAndPrivateIsDrawnAsBoth(t *testing.T) {
+	d := newDesk(t)
+	d.record(1, trace.Tainted{Label: "untrusted", Source: "inbox"}, trace.Tainted{Label: "private", Source: "inbox"}, trace.Tainted{Label: "outward", Source: "push"})
+	d.want(d.get("runs/"+runID), "story.sources.rows.#.[name,since,private]", `[["inbox",1,true]]`)
 }
 
 func TestTheTrailTiesAnActToASourceOnlyByARecordedLead(t *testing.T) {

@@ -50,7 +50,7 @@ const maxLeads = 16 // of one act
 func (t *trail) follow(e trace.Event) {
 	switch p := e.Payload.(type) {
 	case trace.Tainted:
-		if p.Label == "untrusted" {
+		if p.Label != "outward" {
 			t.source(e, p.Source, []string{p.Label})
 		}
 	case trace.Finding:

@@ -15,6 +15,7 @@ import { workspaces } from "./pages/workspaces.js";
 
 /** @type {Map<string, Page>} */
 const pages = new Map(Object.entries({ approvals, runs, log, grants, workspaces, models }));
+const patience = 6000; // ms; a suspended console, or a dead tunnel, takes a request and never answers
 let leaving = new AbortController();
 let state = "starting"; // or "open", "stopped" or "locked"
 let waiting = 0;
@@ -39,7 +40,7 @@ function show() {
   find("main").replaceWith(main);
   if (state === "open") (name === "runs" && route.parts[1] ? oneRun : pages.get(name))?.(main, route, leaving.signal);
   else if (state === "locked") fill(main, empty("This page needs the console's link", "Open the link that ", code("drawbar console"), " printed. It has a new token each time that it starts."));
-  else fill(main, empty("The console has stopped", "Your runs are still guarded, and ask at their terminals. To come back, run ", code("drawbar console"), " and open its link."));
+  else fill(main, empty("The console has stopped", "Your runs are still guarded, and ask at their terminals. To come back, resume it, or run ", code("drawbar console"), " and open its link."));
   main.focus({ preventScroll: true });
 }
 
@@ -62,7 +63,7 @@ function showStatus(prompts, pulse, alive) {
 
 async function refresh() {
   /** @type {Now} */
-  const now = await get("now");
+  const now = await get("now", {}, AbortSignal.timeout(patience));
   publish(now);
   showStatus(now.prompts.length, now.live.length ? count(now.live.length, "live run") : "No live run", now.live.length > 0);
   enter("open");
@@ -78,10 +79,10 @@ async function takeToken() {
 
 function offerThemes() {
   const themes = ["system", "light", "dark"], button = find("#theme");
-  let theme = stored("theme") || themes[0];
+  let theme = stored("localStorage", "theme") || themes[0];
   const apply = () => fill(button, "Theme: " + (document.documentElement.dataset.theme = theme));
   button.addEventListener("click", () => {
-    stored("theme", theme = themes[(themes.indexOf(theme) + 1) % themes.length]);
+    stored("localStorage", "theme", theme = themes[(themes.indexOf(theme) + 1) % themes.length]);
     apply();
   });
   apply();

@@ -1,4 +1,4 @@
-// The token is kept in localStorage, which unlike a cookie belongs to one port.
+// The token is kept in the browser's storage, which unlike a cookie belongs to one port.
 
 export class Failure extends Error {
   /** @param {number} status 0 if the console did not answer @param {string} message */
@@ -8,20 +8,23 @@ export class Failure extends Error {
   }
 }
 
-let token = "";
-
-/** @param {string} name @param {string} [value] @returns {string} */
-export function stored(name, value) {
+/** @param {"localStorage" | "sessionStorage"} storage @param {string} name @param {string} [value] @returns {string} */
+export function stored(storage, name, value) {
   try {
-    if (value !== undefined) localStorage.setItem(name, value);
-    return localStorage.getItem(name) ?? "";
+    if (value !== undefined) window[storage].setItem(name, value);
+    return window[storage].getItem(name) ?? "";
   } catch { // the browser is set to keep nothing
     return "";
   }
 }
 
+// A tab gets the token from the link, or from the console's own tab that opened it. One that another
+// site opens stays locked, since that site could put its buttons under a click.
+const openedFromHere = document.referrer.startsWith(location.origin + "/");
+let token = stored("sessionStorage", "token") || (openedFromHere ? stored("localStorage", "token") : "");
+
 /** @param {string} path @param {RequestInit} init @param {string} key @returns {Promise<any>} */
-async function call(path, init, key = stored("token") || token) {
+async function call(path, init, key = token) {
   if (!/^\w+$/.test(key)) throw new Failure(401, "There is no token.");
   let reply, value;
   try {
@@ -37,11 +40,13 @@ async function call(path, init, key = stored("token") || token) {
 /** Keeps a token only if it works, or any page could lock the person out with a link. @param {string} offered */
 export async function useToken(offered) {
   await call("token", {}, offered);
-  stored("token", token = offered);
+  token = offered;
+  stored("sessionStorage", "token", token);
+  stored("localStorage", "token", token);
 }
 
-/** @param {string} path @param {Record<string, string>} query */
-export const get = (path, query = {}) => call(path + "?" + new URLSearchParams(query), {});
+/** @param {string} path @param {Record<string, string>} query @param {AbortSignal} [signal] */
+export const get = (path, query = {}, signal) => call(path + "?" + new URLSearchParams(query), { signal });
 
 /** @param {string} path @param {object} order */
 export const post = (path, order) => call(path, { method: "POST", body: JSON.stringify(order) });

@@ -58,13 +58,44 @@ export function find(selector) {
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
 
+// A control that is replaced between a press and its release gets no click, so its redraw waits.
+const longestPress = 1500; // ms; a release is never seen if a menu takes it
+/** @type {Element | null} */
+let pressed = null;
+/** @type {Map<Element, () => void>} */
+const postponed = new Map();
+let releasing = 0;
+
+/** @param {number} delay */
+function release(delay) {
+  clearTimeout(releasing);
+  releasing = setTimeout(() => {
+    pressed = null;
+    for (const draw of [...postponed.values()]) draw();
+  }, delay);
+}
+
+addEventListener("pointerdown", ({ target }) => {
+  pressed = target instanceof Element ? target.closest("a, button") : null;
+  release(longestPress);
+});
+addEventListener("click", () => {
+  pressed = null;
+  release(0);
+}, { capture: true });
+
 /**
  * Fills element again, unless state is as it was. Focus returns to the control with the same data-id.
  * @param {HTMLElement} element @param {unknown} state @param {() => Child} build
  */
 export function redraw(element, state, build) {
   const key = JSON.stringify(state), focused = document.activeElement;
+  postponed.delete(element);
   if (drawn.get(element) === key) return;
+  if (element.contains(pressed)) {
+    postponed.set(element, () => redraw(element, state, build));
+    return;
+  }
   drawn.set(element, key);
   const id = focused instanceof HTMLElement && element.contains(focused) && focused.dataset.id;
   fill(element, build());

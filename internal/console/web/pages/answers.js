@@ -17,13 +17,14 @@ const interestOf = r => (r.flagged ? 4 : 0) + (["instructions", "tool_descriptio
 
 /** @param {Calling} c */
 const calling = c => line(outside(c.subject ?? c.name),
-  c.host ? [!!c.effect && c.effect + " at ", outside(c.host)] : c.subject ? ["tool ", outside(c.name)] : c.effect ?? "tool",
+  c.host ? [c.effect ? c.effect + " at " : "at ", outside(c.host)] : c.subject ? ["tool ", outside(c.name)] : c.effect ?? "tool",
   [c.blocked > 0 && pill("bad", `${number(c.blocked)} blocked`), c.passed > 0 && count(c.passed, "time")]);
 
 /** @param {Sending} s */
 const sending = s => line(outside(s.host),
-  [!!s.model && "model provider, ", s.requests ? count(s.requests, "request") : "nothing was sent", !!s.credentials && [" with ", outside(s.credentials.join(", "))]],
-  [s.refused > 0 && pill("bad", `${number(s.refused)} refused`), s.requests > 0 && size(s.bytes_sent)]);
+  [!!s.model && "model provider, ", s.requests + s.unended ? count(s.requests + s.unended, "request") : "nothing was sent", !!s.credentials && [" with ", outside(s.credentials.join(", "))]],
+  [s.refused > 0 && pill("bad", `${number(s.refused)} refused`), s.unended > 0 && pill("warn", `${number(s.unended)} with no end recorded`),
+    s.requests > 0 && size(s.bytes_sent)]);
 
 /** @param {string} runID */
 export function answers(runID) {
@@ -49,8 +50,8 @@ export function answers(runID) {
   }
 
   const read = column("read", "What did it read?", "Nothing went to a model.", interestOf, reading);
-  const called = column("called", "What did it call?", "No tool, and nothing that writes.", c => (c.blocked ? 2 : c.effect ? 1 : 0), calling);
-  const sent = column("sent", "What left the machine?", "No request was made.", s => s.bytes_sent, sending);
+  const called = column("called", "What did it call?", "No tool, and nothing that writes.", c => (c.blocked ? 2 : c.effect || c.host ? 1 : 0), calling);
+  const sent = column("sent", "What left the machine?", "No request was made.", s => (s.unended ? Number.MAX_SAFE_INTEGER : s.bytes_sent), sending);
   return {
     element: h("div.answers", {}, read.element, called.element, sent.element),
     /** @param {Story} story */

@@ -39,7 +39,7 @@ export function grants(main, _, left) {
       h("td", {}, who(grant.run), " · ", runLink(grant.run_id)),
       h("td.soft", {}, clock(grant.given)),
       h("td", {}, over ? pill("", over) : grant.suspended ? pill("warn", "Suspended") : grant.until ? h("time", { datetime: grant.until }) : "The rest of the run"),
-      h("td.figure", {}, h("button", { "data-item": true, "data-id": key, "aria-disabled": !!over, onclick: () => revoke(grant) }, "Revoke")));
+      h("td.figure", {}, h("button", { "data-item": true, "data-id": key, "aria-disabled": !!over, "aria-description": grant.covers, onclick: () => revoke(grant) }, "Revoke")));
   }
 
   function draw() {

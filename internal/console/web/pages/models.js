@@ -57,6 +57,7 @@ export function models(main, _, left) {
   /** @param {Model} model @param {boolean} pulling */
   function row(model, pulling) {
     const pullable = !/^([a-z]:)?[\\/]/i.test(model.name) && !pulling;
+    const action = { "data-item": true, "data-id": model.name, "aria-description": model.name };
     return h("tr", {},
       h("td.wide", {}, outside(model.name), h("p.soft", {}, roles.get(model.name)), trouble(model.problem ?? "")),
       h("td", {}, pill(tones.get(model.status) ?? "", model.status)),
@@ -64,8 +65,8 @@ export function models(main, _, left) {
       h("td.soft", {}, model.used_for.map(words).join(", ")),
       h("td.figure.soft", {}, model.size > 0 && size(model.size)),
       h("td.figure.actions", {},
-        pullable && model.status !== "installed" && h("button", { "data-item": true, "data-id": model.name, onclick: () => act(() => download(model.name)) }, "Install…"),
-        pullable && model.size > 0 && h("button", { "data-item": true, "data-id": model.name, onclick: () => act(() => remove(model)) }, "Remove…")));
+        pullable && model.status !== "installed" && h("button", { ...action, onclick: () => act(() => download(model.name)) }, "Install…"),
+        pullable && model.size > 0 && h("button", { ...action, onclick: () => act(() => remove(model)) }, "Remove…")));
   }
 
   async function refresh() {

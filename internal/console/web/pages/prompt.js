@@ -34,11 +34,11 @@ function questionView(question, index, all) {
 export function openPrompt(prompt, next) {
   const closed = new AbortController(), ended = new AbortController();
   const status = h("span.status", { role: "status" }), below = h("span.below", {}, "More below ↓"), left = h("b.left");
-  const body = h("div.asked", { tabindex: "0" }, prompt.questions.map(questionView));
+  const body = h("div.asked", { tabindex: "0", role: "group", "aria-label": "What is asked" }, prompt.questions.map(questionView));
   const refusal = prompt.choices.slice(-1), keyed = [...refusal, ...prompt.choices.slice(0, -1)];
   const buttons = keyed.map((choice, i) => h(i ? "button" : "button.deny", { "data-answer": choice.answer, onclick: () => answer(choice) },
-    h("kbd", {}, i ? String(i) : "d"), choice.label));
-  const choices = /** @type {HTMLFieldSetElement} */ (h("fieldset.choices", { "aria-label": "Your answer" }, buttons));
+    h("kbd", { "aria-hidden": true, "data-key": i ? String(i) : "d" }), choice.label));
+  const choices = h("div.choices", { role: "group", "aria-label": "Your answer" });
   const element = h("div.prompt", {},
     h("header", {}, h("span.from", {}, who(prompt.run), " · ", runLink(prompt.run_id)), h("span.timer", {}, "Refused in ", left)),
     body,
@@ -70,7 +70,7 @@ export function openPrompt(prompt, next) {
 
   const asked = prompt.questions.length;
   fill(status, asked > 1 ? `One answer settles all ${asked} questions.` : "It is held until you answer, here or at a terminal.");
-  arm(choices, ended.signal);
+  arm(choices, buttons, ended.signal);
   // As at the terminal, a key only points at an answer, and Enter gives it.
   addEventListener("keydown", event => {
     const index = event.key === "d" ? 0 : "123456789".indexOf(event.key) + 1 || -1;

@@ -29,7 +29,7 @@ function row(run) {
     h("td.soft", {}, moment(run.started)),
     h("td.figure.soft", {}, span(run.started, run.latest)),
     h("td", {}, h("span.facts", {}, facts.map(({ fact, tone, name, not }) => h("abbr." + (run[fact] ? tone : "none"),
-      { title: run[fact] ? name : not }, fact[0].toUpperCase())))),
+      { role: "img", title: run[fact] ? name : not }, fact[0].toUpperCase())))),
     figure(run.requests), h("td.figure.soft", {}, size(run.bytes_sent)), figure(run.flagged, "bad"), figure(run.blocked, "bad"));
 }
 

@@ -42,7 +42,7 @@ export function workspaces(main, { query }, left) {
       edits++;
       draw(await post("settings", { workspace, key, value }));
       edits++;
-      const when = key === "detect.model" ? "It applies from the next run." : "Live runs follow it now.";
+      const when = key === "detect.model" || key === "export.private" && value !== "true" ? "It applies from the next run." : "Live runs follow it now.";
       fill(status, `Saved: ${settingName(key)} is ${value ? `"${value}"` : "no longer set here"}. ${when}`).className = "status good";
     } catch (error) {
       fill(status, "Not saved: " + messageOf(error).replaceAll("\n", "; ")).className = "status bad";
