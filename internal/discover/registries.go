@@ -31,7 +31,7 @@ func NewRegistries(h Host) *Registries {
 		mentioned: sync.OnceValue(func() []flow.Target { return mentionedRegistries(h) }),
 		asked:     map[string]func() <-chan struct{}{}, builtIn: map[string]func() []flow.Target{},
 	}
-	for ecosystem, ask := range map[string]func(Host) []registry.Place{"go": askGo, "npm": askNPM, "pypi": askPip} {
+	for ecosystem, ask := range map[string]func(Host) []registry.Place{"go": askGo, "npm": askNPM, "pypi": askPip, "cargo": defaultCargoIndex} {
 		r.asked[ecosystem] = sync.OnceValue(func() <-chan struct{} {
 			done := make(chan struct{})
 			go func() {

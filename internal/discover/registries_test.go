@@ -67,6 +67,20 @@ func TestCargoNamesItsIndexesAndDownloads(t *testing.T) {
 	})
 }
 
+func TestCargosBuiltInIndexIsPublicAndNeedsNoSetting(t *testing.T) {
+	files := map[string]string{"bin/cargo": "#!/bin/sh\necho '    search    Search packages in the registry. Default registry is crates.example'"}
+	const listing = "https://index.crates.example/3/s/syn"
+	registries := checkPlaces(t, newHost(t, files, "PATH=~/bin"), map[string]string{listing: "cargo", "https://crates.example/me": ""})
+	if index := flowtest.Request(t, "GET", listing, nil).Target; !registries.Public("cargo", index) || registries.Public("npm", index) {
+		t.Error("it is not public for cargo alone")
+	}
+	files[".cargo/config.toml"] = "[source.crates-io]\nreplace-with = 'corp'\n[source.corp]\nregistry = 'sparse+https://corp.example/'"
+	registries = checkPlaces(t, newHost(t, files, "PATH=~/bin"), map[string]string{listing: "", "https://corp.example/3/s/syn": "cargo"})
+	if registries.Public("cargo", registries.Known()[0].Target) {
+		t.Error("the mirror is public")
+	}
+}
+
 func TestToolsAreAskedOnceAndOnlyWhenNeeded(t *testing.T) {
 	h := newHost(t, map[string]string{"bin/npm": "#!/bin/sh\necho asked >> ~/log\necho '{\"registry\": \"https://npm.example/\"}'"}, "PATH=~/bin")
 	registries := NewRegistries(h)

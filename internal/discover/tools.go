@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -139,60 +137,4 @@ func pythonIndexes(urls ...string) []registry.Place {
 		registries[i].Beside = simpleIndex.MatchString(registries[i].Root)
 	}
 	return registries
-}
-
-// askCargo reads cargo's files, since no stable cargo command prints its settings.
-func askCargo(h Host) []registry.Place {
-	home := h.Dir("CARGO_HOME", ".cargo")
-	if h.InProject(home) {
-		return nil
-	}
-	var config struct {
-		Source     map[string]struct{ Registry string }
-		Registries map[string]struct{ Index string }
-	}
-	var urls []string
-	for _, name := range []string{"config.toml", "config"} {
-		_ = host.Load(filepath.Join(home, name), host.DecodeTOML, &config) // cargo reports a bad file itself
-	}
-	for _, source := range config.Source {
-		urls = append(urls, source.Registry)
-	}
-	for _, named := range config.Registries {
-		urls = append(urls, named.Index)
-	}
-	for _, variable := range h.Env {
-		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "CARGO_REGISTRIES_") && strings.HasSuffix(name, "_INDEX") {
-			urls = append(urls, value)
-		}
-	}
-	var places []registry.Place
-	for _, text := range urls {
-		if sparse, ok := strings.CutPrefix(text, "sparse+"); ok {
-			places = append(places, registriesAt("cargo", sparse)...)
-		}
-	}
-	for _, cached := range cachedCargoIndexes(filepath.Join(home, "registry", "index")) {
-		if !slices.ContainsFunc(places, func(named registry.Place) bool { return named.Target.Host == cached.Target.Host }) {
-			places = append(places, cached)
-		}
-	}
-	return places
-}
-
-// cachedCargoIndexes finds the default registry, which no setting names. Cargo keeps each
-// index that it has used in a folder "HOST-HASH". A git index has no config.json there.
-func cachedCargoIndexes(dir string) (places []registry.Place) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		var config struct{ DL string }
-		if host.Load(filepath.Join(dir, entry.Name(), "config.json"), host.DecodeJSON, &config) != nil || config.DL == "" {
-			continue
-		}
-		for _, place := range registriesAt("cargo", "https://"+entry.Name()[:max(0, strings.LastIndexByte(entry.Name(), '-'))]) {
-			place.IndexOnly = true
-			places = append(places, place)
-		}
-	}
-	return places
 }

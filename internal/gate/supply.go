@@ -93,8 +93,12 @@ func (g *Gate) inspectSupply(x *exchange) {
 func (g *Gate) vet(x *exchange) bool {
 	c := x.registry
 	x.vetting.Store(true)
-	if c == nil || c.Route.Kind != registry.Archive || !registry.Fetches(x.request) || x.facts.Supply.Package != nil {
+	if c == nil || !registry.Fetches(x.request) || x.facts.Supply.Package != nil {
 		return false
+	}
+	if c.Route.Kind != registry.Archive {
+		x.facts.Supply.Package = c.Withheld()
+		return x.facts.Supply.Package != nil
 	}
 	p := c.Package(x.ctx)
 	if p.Undated != "" && p.Undated != flow.NoDates {
@@ -127,7 +131,8 @@ func (g *Gate) guardSupply(x *exchange, reply *http.Response) error {
 			return errNewFacts
 		}
 	}
-	if x.request.Method == http.MethodGet {
+	if x.request.Method == http.MethodGet && c.Route.Kind == registry.Archive {
+		c.NoteFetched()
 		g.Recorder.Record(x.id, trace.PackageFetched{
 			Ecosystem: facts.Ecosystem, Name: g.hide(p.Name), Version: g.hide(p.Version), Host: x.request.Target.String(), Published: p.Published,
 		})

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -79,6 +77,34 @@ func TestMalwareIsRefusedAndAGraveFlawAsks(t *testing.T) {
 	}
 }
 
+func TestALogInKeepsOnlyPrivateScopesFromTheAdvisor(t *testing.T) {
+	osv := &advisor{known: map[string][]advisory.Advisory{"@open/evil": {{ID: "MAL-1", Malware: true}}}}
+	s := newShop(t, lockfile("a@1.1.0", "@private/b@1.0.0"), nil, func(o *setup) { o.Settings.Supply.Advisor = osv })
+	s.builtIn = true
+	logIn := []string{"Authorization", "Bearer made-up"}
+	s.expect(s.get(tarball("@open/evil", "1.0.0"), logIn...), 451, "known malware")
+	s.expect(s.get(tarball("@private/b", "1.0.0"), logIn...), 200, "archive")
+	// Yarn logs in only for a scope, and the question about this pin lists the rest of the lockfile.
+	s.expect(s.answering(flow.Deny, http.MethodGet, tarball("a", "1.1.0")), 451, tooNew)
+	if _, sent := osv.names.Load("@private/b"); sent {
+		t.Error("a private name was sent")
+	}
+}
+
+func TestAPackageThatWasInstalledAndSavedBeforeTheAlarmIsADependency(t *testing.T) {
+	s := newShop(t, nil, nil, nil)
+	for _, address := range []string{tarball("saved", "1.0.0"), tarball("tried", "1.0.0"), mirror + "/npm/viewed"} {
+		s.expect(s.get(address), 200, "")
+	}
+	s.expect(s.get("https://evil.example/", "X-Api-Key", s.decoy), 451, "credential")
+	s.save(t, lockfile("saved@1.0.0", "viewed@1.0.0"))
+	s.expect(s.get(mirror+"/npm/saved"), 200, "1.0.0")
+	s.expect(s.do(http.MethodPost, mirror+"/npm/-/npm/v1/security/advisories/bulk", `{"saved":["1.0.0"]}`), 200, "")
+	for _, name := range []string{"tried", "viewed"} {
+		s.expect(s.answering(flow.Deny, http.MethodGet, mirror+"/npm/"+name), 451, "not a dependency of the project")
+	}
+}
+
 func TestAnAdvisorThatIsDownIsAGapButOnlyForAPublicRegistry(t *testing.T) {
 	osv := &advisor{err: errors.New("no route")}
 	s := newShop(t, nil, nil, func(o *setup) { o.Settings.Supply.Advisor = osv })
@@ -96,9 +122,7 @@ func TestAfterATripwireOnlyWhatTheProjectAlreadyHadPasses(t *testing.T) {
 	s := newShop(t, files, nil, func(o *setup) { o.Rules.Allow = flow.Hosts{{Host: "files.example"}} })
 	s.expect(s.get(mirror+"/npm/before"), 200, "1.0.0")
 	s.expect(s.get("https://evil.example/", "X-Api-Key", s.decoy), 451, "credential")
-	if err := os.WriteFile(filepath.Join(s.project, "package.json"), []byte(`{"dependencies":{"secret":"1.0.0"}}`), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	s.save(t, map[string]string{"package.json": `{"dependencies":{"secret":"1.0.0"}}`})
 	for _, address := range []string{mirror + "/npm/a", tarball("a", "1.0.0"), mirror + "/npm/npm", mirror + "/npm/-/ping", mirror + "/go/a.example/org/@v/list"} {
 		s.expect(s.get(address), 200, "")
 	}

@@ -19,9 +19,9 @@ const lookUpTimeout = time.Minute
 // and decided like any request, and fails where that would take a question.
 func (g *Gate) fetchFor(x *exchange) supply.Fetch {
 	client := x.request
-	return func(u *url.URL, accept string) (*http.Response, error) {
+	return func(u *url.URL, accept string, anonymous bool) (*http.Response, error) {
 		ctx, cancel := context.WithTimeout(g.open, lookUpTimeout)
-		reply, err := g.fetch(ctx, client, x.vetting.Load(), u, accept)
+		reply, err := g.fetch(ctx, client, x.vetting.Load(), u, accept, anonymous)
 		if err != nil {
 			cancel()
 			return nil, errors.New(g.hide(err.Error()))
@@ -35,7 +35,7 @@ func (g *Gate) fetchFor(x *exchange) supply.Fetch {
 	}
 }
 
-func (g *Gate) fetch(ctx context.Context, client *flow.Request, allowed bool, u *url.URL, accept string) (*http.Response, error) {
+func (g *Gate) fetch(ctx context.Context, client *flow.Request, allowed bool, u *url.URL, accept string, anonymous bool) (*http.Response, error) {
 	r, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), http.NoBody)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (g *Gate) fetch(ctx context.Context, client *flow.Request, allowed bool, u 
 	defer x.spool.Close()
 	sameHost := x.request.Target == client.Target
 	r.Header = http.Header{"Accept": {cmp.Or(accept, "*/*")}, "Accept-Encoding": {"gzip"}, "User-Agent": client.Header["User-Agent"]}
-	if sameHost {
+	if sameHost && !anonymous {
 		r.Header["Authorization"] = client.Header["Authorization"]
 	}
 	x.request.Header, x.ours = r.Header, true

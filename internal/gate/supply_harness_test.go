@@ -38,9 +38,11 @@ type shop struct {
 	*rig
 	project string
 	pages   map[string]string
+	builtIn bool
 }
 
-type shopTools struct{}
+// shopTools takes the mirror for the tools' built-in registry if builtIn is set.
+type shopTools struct{ builtIn *bool }
 
 func (shopTools) Known() (places []format.Place) {
 	for ecosystem, root := range map[string]string{"npm": "/npm", "pypi": "/py/simple", "go": "/go", "cargo": "/cargo"} {
@@ -49,9 +51,9 @@ func (shopTools) Known() (places []format.Place) {
 	return places
 }
 
-func (shopTools) Ask(context.Context, ...string)  {}
-func (shopTools) Mentions(flow.Target) bool       { return false }
-func (shopTools) Public(string, flow.Target) bool { return false }
+func (shopTools) Ask(context.Context, ...string)    {}
+func (shopTools) Mentions(flow.Target) bool         { return false }
+func (t shopTools) Public(string, flow.Target) bool { return *t.builtIn }
 
 func dated(text string) string {
 	return strings.NewReplacer("OLD", "2020-01-01T00:00:00Z", "NEW", time.Now().Add(-190*time.Minute).Format(time.RFC3339)).Replace(text)
@@ -60,22 +62,27 @@ func dated(text string) string {
 func newShop(t *testing.T, files, pages map[string]string, adjust func(*setup)) *shop {
 	t.Helper()
 	s := &shop{project: t.TempDir(), pages: pages}
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(s.project, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	s.save(t, files)
 	project := depends.Open(s.project)
 	project.AtStart()
 	s.rig = newRig(t, func(o *setup) {
 		formats := []format.Format{gomod.Format{}, cargo.Format{}, pypi.Format{}, npm.Format{}}
-		o.Options.Supply = supply.New(supply.Options{Formats: formats, Tools: shopTools{}, Project: project, Now: time.Now, SpoolDir: o.SpoolDir})
+		o.Options.Supply = supply.New(supply.Options{Formats: formats, Tools: shopTools{&s.builtIn}, Project: project, Now: time.Now, SpoolDir: o.SpoolDir})
 		o.Rules.Supply = policy.SupplyRules{MinAge: 48 * time.Hour, AskFrom: int(advisory.High)}
 		if adjust != nil {
 			adjust(o)
 		}
 	}, s.serve)
 	return s
+}
+
+func (s *shop) save(t *testing.T, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(s.project, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func (s *shop) serve(w http.ResponseWriter, r *http.Request) {
@@ -87,7 +94,7 @@ func (s *shop) serve(w http.ResponseWriter, r *http.Request) {
 	switch location, moved := strings.CutPrefix(page, "-> "); {
 	case path == "/v1/messages":
 		modelSays(w, `{"type":"text","text":"ok"}`)
-	case page == "":
+	case page == "", strings.Contains(path, "@private/") && r.Header.Get("Authorization") == "":
 		http.NotFound(w, r)
 	case moved:
 		http.Redirect(w, r, location, http.StatusFound)

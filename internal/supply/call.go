@@ -3,11 +3,8 @@ package supply
 import (
 	"context"
 	"net/url"
-	"strings"
 
-	"drawbar/internal/advisory"
 	"drawbar/internal/flow"
-	"drawbar/internal/plain"
 	"drawbar/internal/service/registry"
 )
 
@@ -29,6 +26,9 @@ func (g *Guard) newCall(q Inquiry, in *index, route registry.Route) *Call {
 	// To unpublish or deprecate, npm puts back the listing that it gets with ?write=true. What we hid would be deleted.
 	if route.Kind == registry.Versions && in.ecosystem == "npm" && q.Request.URL.RawQuery == "write=true" {
 		route.Kind = registry.Metadata
+	}
+	if q.Request.Target == in.target && q.Request.Header.Get("Authorization") != "" {
+		in.loggedIn.Store(true)
 	}
 	return &Call{Inquiry: q, Format: in.format, Route: route, Vouched: in.vouched, guard: g, index: in}
 }
@@ -59,57 +59,37 @@ func (c *Call) Package(ctx context.Context) flow.Package {
 	if e != nil {
 		p.Published = e.date
 	}
-	packages := []flow.Package{p}
-	if advised {
-		c.advise(ctx, packages)
-	}
-	if p = packages[0]; len(p.Advisories) > 0 || c.Rules.Supply.Young(ecosystem, p, c.guard.Now()) {
+	if c.advise(ctx, &p); len(p.Advisories) > 0 || c.Rules.Supply.Young(ecosystem, p, c.guard.Now()) {
 		pin, _ := c.guard.Project.Now().Pinned(ecosystem, p.Name, p.Version)
 		p.Lockfile = pin.File
 	}
 	return p
 }
 
-// advised reports whether a package may be named to the advisor: only if anybody could have fetched it.
-func (c *Call) advised(name, version string) bool {
-	s, in := c.Settings, c.index
-	switch {
-	case s.Advisor == nil || s.Private.Match(in.ecosystem, name, version):
-		return false
-	case s.Public.Match(in.target):
-		return true
-	case strings.HasPrefix(name, "@") && c.Request.Header.Get("Authorization") != "": // npm's own registry has private scopes
-		return false
+// Withheld returns the young, unpinned release whose metadata (PEP 658) the call is for, or nil.
+// With that alone, an installer would write the release into a lockfile.
+func (c *Call) Withheld() *flow.Package {
+	route, ecosystem := c.Route, c.index.ecosystem
+	if route.Kind != registry.Metadata || route.File == "" {
+		return nil
 	}
-	return c.guard.Tools.Public(in.ecosystem, in.target)
+	e := find(c.guard.catalog, releaseOf(c.index, route.Name, route.Version, route.File))
+	if e == nil {
+		return nil
+	}
+	p := flow.Package{Name: route.Name, Version: route.Version, Published: e.date}
+	if !c.Rules.Supply.Young(ecosystem, p, c.guard.Now()) {
+		return nil
+	}
+	if _, pinned := c.guard.Project.Now().Pinned(ecosystem, p.Name, p.Version); pinned {
+		return nil
+	}
+	return &p
 }
 
-// advise fills in the advisories of packages.
-func (c *Call) advise(ctx context.Context, packages []flow.Package) {
-	asked := make([]advisory.Package, len(packages))
-	for i, p := range packages {
-		asked[i] = advisory.Package{Ecosystem: c.index.ecosystem, Name: p.Name, Version: p.Version}
-		if e := find(c.guard.catalog, releaseOf(c.index, p.Name, p.Version, "")); e != nil && strings.EqualFold(e.spelling, p.Name) {
-			asked[i].Name = e.spelling
-		}
-	}
-	found, err := c.Settings.Advisor.CheckAll(ctx, asked)
-	for i := range packages {
-		p := &packages[i]
-		if err != nil {
-			p.Unadvised = flow.Gap(plain.Clip(err.Error(), maxGap))
-		}
-		if i >= len(found) {
-			continue
-		}
-		for _, a := range found[i] {
-			rank := advisory.Critical
-			for !a.Severity.Reaches(rank) {
-				rank--
-			}
-			p.Advisories = append(p.Advisories, flow.Advisory{ID: a.ID, Severity: a.Severity.String(), Malware: a.Malware, Rank: int(rank)})
-		}
-	}
+// NoteFetched takes in that the call's archive has reached the agent.
+func (c *Call) NoteFetched() {
+	put(c.guard.catalog, factKey{c.index.indexKey, c.Route.Name, fetched}, new(entry))
 }
 
 func (c *Call) address() *url.URL {

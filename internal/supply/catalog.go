@@ -49,6 +49,18 @@ type (
 		indexKey
 		path string
 	}
+	// A factKey is in the catalog if its fact holds of the package.
+	factKey struct {
+		indexKey
+		name string
+		fact fact
+	}
+	fact int
+)
+
+const (
+	fetched   fact = iota // an archive of it has passed
+	openToAll             // its registry shows it with no log-in
 )
 
 func newCatalog() *catalog { return &catalog{seed: maphash.MakeSeed(), recent: map[uint64]*entry{}} }

@@ -47,12 +47,22 @@ func (c *Call) Facts() flow.Supply {
 	return facts
 }
 
-// familiar reports whether the project depended on the package at the start. The go command also tries
+// dependsOn reports whether the project had a package at the start, or has installed and named it since.
+func (c *Call) dependsOn(name string) bool {
+	ecosystem, project := c.index.ecosystem, c.guard.Project
+	return project.AtStart().Depends(ecosystem, name) ||
+		find(c.guard.catalog, factKey{c.index.indexKey, name, fetched}) != nil && project.Now().Depends(ecosystem, name)
+}
+
+// familiar reports whether the call is about a dependency. The go command also tries
 // each start of a module's path, which says nothing that the whole does not.
 func (c *Call) familiar() bool {
-	ecosystem, name, files := c.index.ecosystem, c.Route.Name, c.guard.Project.AtStart()
-	return files.Depends(ecosystem, name) || ecosystem == "go" && c.Route.Kind != registry.Archive &&
-		slices.ContainsFunc(files.Pins(ecosystem), func(pin depends.Pin) bool { return strings.HasPrefix(pin.Name, name+"/") })
+	ecosystem, name := c.index.ecosystem, c.Route.Name
+	below := func(pin depends.Pin) bool {
+		rest, ok := strings.CutPrefix(pin.Name, name)
+		return ok && strings.HasPrefix(rest, "/")
+	}
+	return c.dependsOn(name) || ecosystem == "go" && c.Route.Kind != registry.Archive && slices.ContainsFunc(c.guard.Project.AtStart().Pins(ecosystem), below)
 }
 
 // auditsFamiliar reports whether the body is npm's list of versions by name, and has no new name.
@@ -62,7 +72,7 @@ func (c *Call) auditsFamiliar() bool {
 		return false
 	}
 	for name, listed := range versions {
-		if !c.guard.Project.AtStart().Depends(c.index.ecosystem, name) || slices.ContainsFunc(listed, func(v string) bool { return !plainVersion().MatchString(v) }) {
+		if !c.dependsOn(name) || slices.ContainsFunc(listed, func(v string) bool { return !plainVersion().MatchString(v) }) {
 			return false
 		}
 	}

@@ -2,7 +2,6 @@ package supply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -108,7 +107,7 @@ func (c *Call) Filter(ctx context.Context, reply *http.Response) (result Filtere
 func (c *Call) noteSource() {
 	for _, source := range c.Format.Sources(c.index.root, c.Route.Name, c.Route.Version) {
 		best, _, _ := strings.Cut(source.Accept, ",")
-		if registry.Tidy(c.index.address(source.Path).Path) == c.path() && strings.Contains(c.Format.Accept(c.Request.Header.Get("Accept")), best) {
+		if registry.Tidy(c.index.address(source.Path).Path) == c.path && strings.Contains(c.Format.Accept(c.Request.Header.Get("Accept")), best) {
 			c.guard.noteRead(c.index, source)
 		}
 	}
@@ -156,32 +155,6 @@ func (c *Call) veil(ctx context.Context, listing *registry.Listing) registry.Vei
 		}
 		lookUps.Wait()
 	}
-}
-
-// standIn returns the document of the version that takes the place of a young latest one.
-func (c *Call) standIn(ctx context.Context, young string) ([]byte, error) {
-	none := errors.New("no version can stand in")
-	sources := c.Format.Sources(c.index.root, c.Route.Name, "")
-	if !c.Route.Latest || len(sources) == 0 {
-		return nil, none
-	}
-	all, err := c.download(sources[0])
-	if err != nil || all.Newest == nil {
-		return nil, none
-	}
-	version := all.Newest(c.veil(ctx, all.Listing).Marks, young)
-	if version == "" {
-		return nil, none
-	}
-	source := c.Format.Sources(c.index.root, c.Route.Name, version)[0]
-	if source == sources[0] { // npm has each version's below the listing
-		source.Path += "/" + version
-	}
-	older, err := c.load(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	return older.content, nil
 }
 
 func setBody(reply *http.Response, pieces ...[]byte) {

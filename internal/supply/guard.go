@@ -62,7 +62,8 @@ type Advisor interface {
 }
 
 // Fetch sends a GET of our own, if policy allows it with no question. The reply's body is decoded.
-type Fetch func(u *url.URL, accept string) (*http.Response, error)
+// Unless it is anonymous, it has the client's log-in at the client's host.
+type Fetch func(u *url.URL, accept string, anonymous bool) (*http.Response, error)
 
 // A Guard remembers what the registries have said in one run. It is safe for concurrent use.
 type Guard struct {
@@ -120,6 +121,7 @@ type index struct {
 	config atomic.Pointer[registry.Listing]
 
 	answered atomic.Bool  // it has given a listing
+	loggedIn atomic.Bool  // a request to it has had a log-in
 	misses   atomic.Int32 // of archives that came before their listing
 	// fallback counts up when a format's second source of dates has them, and down when it has not.
 	fallback atomic.Int32

@@ -18,13 +18,20 @@ type Inquiry struct {
 	Fetch    Fetch // nil if nothing may be sent
 	// Thorough says that it is worth running the user's tools though nothing hints at a registry.
 	Thorough bool
+
+	path    string // the request's, tidy
+	fetches bool
 }
 
 // Locate returns what the request is to a registry, or nil. It may run the user's tools,
 // and ask an index whether a download at an unknown host is one of its own.
 func (g *Guard) Locate(ctx context.Context, q Inquiry) *Call {
 	r := q.Request
+	q.path, q.fetches = registry.Tidy(r.URL.Path), registry.Fetches(r)
 	c := g.locate(q)
+	if c.certain() && !c.unplaced() {
+		return c
+	}
 	for _, format := range g.Formats {
 		if !c.certain() && format.Client(r) {
 			g.Tools.Ask(ctx, format.Name())
@@ -39,10 +46,10 @@ func (g *Guard) Locate(ctx context.Context, q Inquiry) *Call {
 		g.Tools.Ask(ctx, names...)
 		c = g.locate(q)
 	}
-	if !registry.Fetches(r) {
+	if !q.fetches {
 		return c
 	}
-	if (c == nil || c.guessed && c.Route.Kind == registry.Archive) && q.Fetch != nil {
+	if c.unplaced() && q.Fetch != nil {
 		if found := g.trace(ctx, q); found != nil && (c == nil || found.Vouched) {
 			return found
 		}
@@ -60,19 +67,21 @@ func (c *Call) certain() bool {
 	return c != nil && (c.linked || c.Route.Kind != registry.Other && c.Format.Client(c.Request))
 }
 
-func (q Inquiry) path() string { return registry.Tidy(q.Request.URL.Path) }
-
 // downloads reports whether the request has the shape of a download from such a registry.
 func (q Inquiry) downloads(format registry.Format) bool {
-	r, path := q.Request, q.path()
+	r, path := q.Request, q.path
+	hinted := strings.Contains(path, "/packages/") || format.Name() == "pypi" && strings.Contains(path, ".whl") ||
+		format.Name() == "cargo" && (registry.EndsWith(path, "/download") || registry.EndsWith(path, ".crate"))
+	if !q.fetches || !hinted && !format.Client(r) && !format.Claims(r) {
+		return false
+	}
 	route := format.Route(format.Root(path), path)
-	return registry.Fetches(r) && route.Name != "" && (route.Kind == registry.Archive || route.File != "") &&
-		(format.Client(r) || format.Claims(r) || strings.HasSuffix(route.File, ".whl") || strings.Contains(path, "/packages/") || route.File == "" && format.Name() == "cargo")
+	return route.Name != "" && (route.Kind == registry.Archive || route.File != "")
 }
 
 // locate goes by what is known already.
 func (g *Guard) locate(q Inquiry) (best *Call) {
-	r, path := q.Request, q.path()
+	r, path := q.Request, q.path
 	consider := func(c *Call) {
 		if best == nil || slices.Compare(c.rank(), best.rank()) > 0 {
 			best = c
@@ -81,7 +90,7 @@ func (g *Guard) locate(q Inquiry) (best *Call) {
 	for _, place := range g.Tools.Known() {
 		if format := g.format(place.Ecosystem); place.Target == r.Target && format != nil && (place.Covers(path) || place.Covers(r.URL.Path)) {
 			c := g.newCall(q, g.indexAt(format, place.Target, place.Root, true), format.Route(place.Root, path))
-			if !place.IndexOnly || c.Route.Kind.Listed() && registry.Fetches(r) {
+			if !place.IndexOnly || c.Route.Kind.Listed() && q.fetches {
 				consider(c)
 			}
 		}
@@ -117,8 +126,12 @@ func (c *Call) rank() []int {
 
 // atGuess reads a request at a host where the index's path is not known.
 func (g *Guard) atGuess(q Inquiry, format registry.Format, vouched bool) *Call {
-	root := format.Root(q.path())
-	c := g.newCall(q, g.indexAt(format, q.Request.Target, root, vouched), format.Route(root, q.path()))
+	r, path := q.Request, q.path
+	root := format.Root(path)
+	if strings.HasSuffix(r.URL.Path, "/") && q.fetches && format.Client(r) && format.Route(root, path).Kind == registry.Other {
+		root = registry.Parent(path, 1) // an installer asks for a folder only as a project's page
+	}
+	c := g.newCall(q, g.indexAt(format, r.Target, root, vouched), format.Route(root, path))
 	c.guessed = true
 	return c
 }

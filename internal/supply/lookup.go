@@ -92,7 +92,7 @@ func (c *Call) download(source registry.Source) (*document, error) {
 	g, in := c.guard, c.index
 	address, route := in.address(source.Path), in.routeOf(source)
 	for range maxRedirects {
-		reply, err := c.Fetch(address, source.Accept)
+		reply, err := c.Fetch(address, source.Accept, false)
 		if err != nil {
 			return nil, err
 		}

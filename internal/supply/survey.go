@@ -55,26 +55,20 @@ func (c *Call) Alongside(ctx context.Context) (others []flow.Package) {
 	case <-ctx.Done():
 	case <-time.After(surveyWait):
 	}
-	var advised []flow.Package
+	var listed []*flow.Package
 	for _, pin := range s.pins {
 		name := flow.PackageName(c.index.ecosystem, pin.Name)
-		e := find(c.guard.catalog, releaseOf(c.index, name, pin.Version, ""))
-		if e == nil {
-			continue
-		}
-		if p := (flow.Package{Name: name, Version: pin.Version, Published: e.date, Lockfile: pin.File}); c.advised(name, pin.Version) {
-			advised = append(advised, p)
-		} else {
-			others = append(others, p)
+		if e := find(c.guard.catalog, releaseOf(c.index, name, pin.Version, "")); e != nil {
+			listed = append(listed, &flow.Package{Name: name, Version: pin.Version, Published: e.date, Lockfile: pin.File})
 		}
 	}
-	if advised != nil {
-		c.advise(ctx, advised)
+	c.advise(ctx, listed...)
+	for _, p := range listed {
+		if len(p.Advisories) > 0 || c.Rules.Supply.Young(c.index.ecosystem, *p, c.guard.Now()) {
+			others = append(others, *p)
+		}
 	}
-	now := c.guard.Now()
-	return slices.DeleteFunc(append(others, advised...), func(p flow.Package) bool {
-		return len(p.Advisories) == 0 && !c.Rules.Supply.Young(c.index.ecosystem, p, now)
-	})
+	return others
 }
 
 // survey returns nil if the call's version is not pinned.

@@ -56,17 +56,18 @@ func (Format) Root(path string) string {
 // Route implements [registry.Format].
 func (Format) Route(root, path string) registry.Route {
 	name := path[strings.LastIndexByte(path, '/')+1:]
-	switch match := download().FindStringSubmatch(path); {
+	switch {
 	case path == root+"/config.json":
 		return registry.Route{Kind: registry.Config}
 	case crateName().MatchString(name) && strings.EqualFold(path, root+"/"+indexPath(name)):
 		return registry.Route{Kind: registry.Versions, Name: strings.ToLower(name)}
-	case match != nil:
-		return registry.Route{Kind: registry.Archive, Name: strings.ToLower(match[1]), Version: match[2] + match[3]}
-	case strings.EqualFold(name, "download") || strings.HasSuffix(strings.ToLower(name), ".crate"):
-		return registry.Route{Kind: registry.Archive}
+	case !strings.EqualFold(name, "download") && !registry.EndsWith(name, ".crate"):
+		return registry.Route{}
 	}
-	return registry.Route{}
+	if match := download().FindStringSubmatch(path); match != nil {
+		return registry.Route{Kind: registry.Archive, Name: strings.ToLower(match[1]), Version: match[2] + match[3]}
+	}
+	return registry.Route{Kind: registry.Archive}
 }
 
 func indexPath(name string) string {

@@ -19,7 +19,6 @@ type Format struct{}
 const toolchain = "golang.org/toolchain"
 
 var (
-	modulePath = registry.Lazy(`^(.+?)/(?:@latest|@v/(.+))$`)
 	sumdbFixed = registry.Lazy(`^(sumdb/[\w.-]+/)?(supported|latest|tile/\d+/(\d+|data)(/x?\d+)+(\.p/\d+)?)$`)
 	sumdbEntry = registry.Lazy(`^(?:sumdb/[\w.-]+/)?lookup/([^@]+)@[^/]+$`)
 )
@@ -66,11 +65,14 @@ func (Format) Root(path string) string {
 func (Format) Route(root, path string) registry.Route {
 	segments, _ := registry.Below(root, path)
 	rest := strings.Join(segments, "/")
-	match := modulePath().FindStringSubmatch(rest)
-	if match == nil {
+	escaped, file, ok := strings.Cut(rest, "/@v/")
+	if !ok {
+		escaped, ok = strings.CutSuffix(rest, "/@latest")
+	}
+	if !ok {
 		return sumdbRoute(rest)
 	}
-	route, file := named(match[1]), match[2]
+	route := named(escaped)
 	dot := max(0, strings.LastIndexByte(file, '.'))
 	route.Version, _ = module.UnescapeVersion(file[:dot])
 	switch suffix := file[dot:]; {

@@ -39,7 +39,7 @@ func (Format) Claims(r *flow.Request) bool {
 		return true
 	}
 	path := registry.Tidy(r.URL.Path)
-	return strings.HasSuffix(strings.ToLower(path), ".tgz") && archive(path).Version != ""
+	return registry.EndsWith(path, ".tgz") && archive(path).Version != ""
 }
 
 // Root implements [registry.Format]. It takes a tag but for "latest" for a package's name.
@@ -71,14 +71,14 @@ func (Format) Route(root, path string) registry.Route {
 	}
 	name, rest := cutName(segments)
 	route := registry.Route{Name: name, Stock: slices.Contains(managers, name)}
-	switch {
-	case name != "" && len(rest) == 0:
+	switch packed := registry.EndsWith(path, ".tgz"); {
+	case name != "" && len(rest) == 0 && !packed:
 		route.Kind = registry.Versions
-	case name != "" && len(rest) == 1 && !strings.HasSuffix(strings.ToLower(path), ".tgz"):
+	case name != "" && len(rest) == 1 && !packed:
 		route.Kind, route.Version, route.Latest = registry.Version, rest[0], rest[0] == "latest"
-	case name != "" && rest[0] == "-":
+	case len(rest) > 0 && rest[0] == "-":
 		route.Kind, route.Version = registry.Archive, versionIn(name, rest[len(rest)-1])
-	case strings.Contains(path[len(root):], "/-/") || strings.HasSuffix(strings.ToLower(path), ".tgz"):
+	case strings.Contains(path[len(root):], "/-/") || packed:
 		return registry.Route{Kind: registry.Archive}
 	case segments[0] == "download" && len(segments) == 5: // GitHub's: download/@scope/name/version/digest
 		name, _ = cutName(segments[1:])
@@ -112,7 +112,7 @@ func archive(path string) registry.Route {
 // versionIn reads "NAME-VERSION.tgz", where NAME has no scope.
 func versionIn(name, file string) string {
 	version, ok := strings.CutPrefix(file, name[strings.IndexByte(name, '/')+1:]+"-")
-	if !ok || !strings.HasSuffix(strings.ToLower(version), ".tgz") {
+	if !ok || !registry.EndsWith(version, ".tgz") {
 		return ""
 	}
 	if version = version[:len(version)-len(".tgz")]; !exact().MatchString(version) {

@@ -14,6 +14,8 @@ const packument = `{"name":"a","dist-tags":{"latest":"2.0.0","next":"2.0.0","old
 	`"time":{"modified":"m","1.0.0":"2020-01-01T00:00:00.000Z","2.0.0":"2020-02-01T00:00:00.000Z"},"more":"\u00e9"}`
 
 func TestCallsAreClassed(t *testing.T) { servicetest.Run(t, npm.Format{}) }
+
+func TestNoRespellingIsMilder(t *testing.T) { servicetest.Respell(t, npm.Format{}) }
 func FuzzCalls(f *testing.F)           { servicetest.Fuzz(f, npm.Format{}, nil) }
 func FuzzListing(f *testing.F)         { servicetest.FuzzListing(f, npm.Format{}, packument) }
 

@@ -17,6 +17,8 @@ import (
 
 const maxPublish = 256 << 20 // the archive is in the body, in base64
 
+var revision = registry.Lazy(`(?i)/-rev/`) // Express routes in any case
+
 // Match implements [flow.Service]. No registry's host is built in.
 func (f Format) Match(r *flow.Request) flow.Match {
 	if !registry.Fetches(r) && f.Client(r) && (r.Method == http.MethodPut || r.Method == http.MethodDelete) {
@@ -34,8 +36,8 @@ func (f Format) Inspect(r *flow.Request) []flow.Operation {
 		return registry.Unknown(r)
 	}
 	path := registry.Tidy(r.URL.Path)
-	if document, _, ok := strings.Cut(path, "/-rev/"); ok {
-		return unpublish(r, document)
+	if at := revision().FindStringIndex(path); at != nil {
+		return unpublish(r, path[:at[0]])
 	}
 	if _, api, ok := strings.Cut(path, "/-/"); ok {
 		return apiCall(r, api)

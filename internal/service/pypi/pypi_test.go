@@ -25,6 +25,8 @@ const (
 var young = map[string]registry.Mark{"2.0": registry.Hidden, "2.0+cpu": registry.Hidden, "a-1.0-py3-none-any.whl": registry.Hidden}
 
 func TestCallsAreClassed(t *testing.T) { servicetest.Run(t, pypi.Format{}) }
+
+func TestNoRespellingIsMilder(t *testing.T) { servicetest.Respell(t, pypi.Format{}) }
 func FuzzCalls(f *testing.F)           { servicetest.Fuzz(f, pypi.Format{}, nil) }
 func FuzzListing(f *testing.F)         { servicetest.FuzzListing(f, pypi.Format{}, simple, page, older) }
 

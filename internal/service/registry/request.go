@@ -38,7 +38,17 @@ func Ambiguous(path string) bool {
 func Plain(r *flow.Request) bool { return len(call.Methods(r)) == 1 && !Ambiguous(r.URL.Path) }
 
 // Tidy returns a decoded path with no doubled or final slash.
-func Tidy(decoded string) string { return strings.TrimSuffix(path.Clean("/"+decoded), "/") }
+func Tidy(decoded string) string {
+	if !strings.HasPrefix(decoded, "/") {
+		decoded = "/" + decoded
+	}
+	return strings.TrimSuffix(path.Clean(decoded), "/")
+}
+
+// EndsWith reports whether text ends so, in any case.
+func EndsWith(text, ending string) bool {
+	return strings.EqualFold(text[max(0, len(text)-len(ending)):], ending)
+}
 
 // Below returns the segments of a tidy path that follow root.
 func Below(root, path string) (segments []string, ok bool) {
@@ -59,8 +69,8 @@ func Parent(path string, count int) string {
 
 // From reports whether r's User-Agent starts with one of these words, in any case.
 func From(r *flow.Request, words ...string) bool {
-	agent := strings.ToLower(r.Header.Get("User-Agent"))
-	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(agent, word) })
+	agent := r.Header.Get("User-Agent")
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(agent[:min(len(agent), len(word))], word) })
 }
 
 // Lazy compiles a pattern on first use, which keeps it out of start-up.
