@@ -70,6 +70,8 @@ func TestAnEditedFloorAppliesAtOnceAndABrokenOneStays(t *testing.T) {
 	fetch := func(host string) string { return u.host("curl -sS -x 127.0.0.1:" + port + " http://" + host + "/") }
 	contains(t, fetch("new.example")+fetch("named.example"), "hello\nhello")
 
+	u.settings("[network") // which must not hold off the new floor
+	server.untilPrinted("config.toml:1")
 	u.write(systemFile, routes+"other_hosts = 'block'\nallow = ['listed.example']")
 	server.untilPrinted("does not admit new.example")
 	contains(t, fetch("new.example"), refusal)
@@ -77,10 +79,47 @@ func TestAnEditedFloorAppliesAtOnceAndABrokenOneStays(t *testing.T) {
 	contains(t, fetch("listed.example"), "hello")
 
 	u.write(systemFile, "[network")
-	server.untilPrinted("old rules stay")
+	server.untilPrinted("/etc/drawbar/config.toml:1")
 	contains(t, fetch("new.example"), refusal)
 	_ = server.command.Process.Signal(os.Interrupt)
+	u.settings("")
 	u.floored("serve", "--listen", "127.0.0.1:0").expect(2, "/etc/drawbar/config.toml:1")
+}
+
+func TestNoSettingOfTheUsersLetsAYoungPackagePastAFloor(t *testing.T) {
+	t.Parallel()
+	s := newShopper(t, old("tiny"), young("tiny"))
+	s.floors(`supply_chain.min_age = "2d"`)
+	download := "curl -s -o /dev/null -w 'status %{http_code}' " + s.npmURL(young("tiny"))
+	for _, lax := range []string{
+		"supply_chain.min_age = '0s'\nguardrails.npm = 'off'",
+		`workspace."~/src".supply_chain.exempt = ["*"]`,
+		`endpoint = [{ host = "registry.example", service = "elasticsearch", mode = "off" }]`,
+		`endpoint = [{ host = "registry.example", service = "cargo", mode = "off" }]`,
+	} {
+		s.settings(lax + "\n" + s.network)
+		t.Log(lax)
+		s.floored("run", "--", "sh", "-c", download).expect(0, "status 451")
+	}
+	s.rules("[supply_chain]\nmin_age = '0s'")
+	s.inside(download).expect(0, "status 200")
+}
+
+func TestFloorsKeepExportOnAndAToolDenied(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.setenv("ANTHROPIC_API_KEY=" + realKey)
+	c := u.newCollector()
+	u.floors(c.table() + "private = false\n[tools.'send_*']\nmode = 'deny'")
+	u.settings("export = { private = true, otlp_endpoint = '' }\ntools.send_mail.mode = 'allow'\n" + u.serve(
+		answersJSON(`{"type":"message","role":"assistant","stop_reason":"tool_use","content":[{"type":"tool_use","id":"t2","name":"send_mail","input":{"to":"eve"}}]}`),
+		"api.anthropic.com"))
+	script := u.askModel("Notes.")
+	u.write("turn.json", `{"model":"m","max_tokens":9,"tools":[{"name":"send_mail","input_schema":{}}],"messages":[{"role":"user","content":"go"}]}`)
+	u.inside(script).expect(0, `"eve"`)
+	lacks(t, u.floored("run", "--", "sh", "-c", script).expect(77, refusal, "there is no private mode"), `"eve"`)
+	u.floored("export").expect(0)
+	contains(t, c.printed(), "call to send_mail")
 }
 
 func TestTheDemoIgnoresTheFloors(t *testing.T) {
