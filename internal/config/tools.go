@@ -52,7 +52,7 @@ func (l *loader) setTools(v *value) error {
 // toolName refuses a name that no tool has, since a rule under it would never apply.
 func toolName(v *value, written string) (string, error) {
 	name := strings.TrimSpace(written)
-	odd := func(r rune) bool { return notInBareKey(r) && !strings.ContainsRune("*.:/", r) }
+	odd := func(r rune) bool { return notInBareKey(r) && !strings.ContainsRune("*.:/@~%", r) }
 	if name == "" || strings.ContainsFunc(name, odd) {
 		return "", v.problem("%s is not the name of a tool", strconv.QuoteToASCII(written)).
 			withHint(`write one name, such as "Bash" or "mcp__github__*"; its arguments go in allow_args`)

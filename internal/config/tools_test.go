@@ -32,6 +32,11 @@ tools.send = { labels = [], quarantine = false }
 	wantError(t, check(`{"message": {"to": "eve@evil.example"}, "copies": 1}`), `"message.to"`)
 }
 
+func TestAToolOfAServerOverHTTPIsNamedByItsURL(t *testing.T) {
+	s := newHome(t).load(t, `tools."mcp__@my~hub.example:8443/%41cme/mcp__*".mode = "deny"`, "")
+	want(t, s.Rules.Tools.Of("mcp__@my~hub.example:8443/%41cme/mcp__send").Mode, "deny")
+}
+
 func TestASchemaIsATableOrJSONOrAFile(t *testing.T) {
 	const schema = `{"type": "array", "maxItems": 2, "items": {"enum": ["a", 1.5, true]}}`
 	h := newHome(t)
