@@ -59,7 +59,7 @@ export function find(selector) {
 const drawn = new WeakMap();
 
 // A control that is replaced between a press and its release gets no click, so its redraw waits.
-const longestPress = 1500; // ms; a release is never seen if a menu takes it
+const longestPress = 3000; // ms; a release is never seen if a menu takes it
 /** @type {Element | null} */
 let pressed = null;
 /** @type {Map<Element, () => void>} */
