@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"sync"
 
@@ -28,6 +29,25 @@ func ReservedIn(stateDir string) Reserved { return Reserved{filepath.Join(stateD
 
 func (r Reserved) path(port uint16) string { return filepath.Join(r.dir, strconv.Itoa(int(port))) }
 
+// beacon names a socket that reserves port against every state folder and user. Linux's abstract
+// sockets have the same scope as its loopback ports. Other systems have none.
+func beacon(port uint16) *net.UnixAddr {
+	return &net.UnixAddr{Net: "unixgram", Name: "@drawbar/reserved/" + strconv.Itoa(int(port))}
+}
+
+func (r Reserved) reserve(port uint16) (release func(), err error) {
+	unlock, err := statefile.Lock(r.path(port))
+	if err != nil || runtime.GOOS != "linux" {
+		return unlock, err
+	}
+	socket, err := net.ListenUnixgram("unixgram", beacon(port))
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	return func() { _ = socket.Close(); unlock() }, nil
+}
+
 // Listen listens on 127.0.0.1, and reserves the port until the listener is closed. Port 0 is any.
 func (r Reserved) Listen(port uint16) (net.Listener, error) {
 	// This first listener only finds the port. Whoever connects to it is dropped with it,
@@ -37,7 +57,7 @@ func (r Reserved) Listen(port uint16) (net.Listener, error) {
 		return nil, err
 	}
 	at := probe.Addr().(*net.TCPAddr).AddrPort()
-	unlock, err := statefile.Lock(r.path(at.Port()))
+	unlock, err := r.reserve(at.Port())
 	_ = probe.Close()
 	if err != nil {
 		return nil, fmt.Errorf("close port %d to agents: %w", at.Port(), err)
@@ -68,6 +88,12 @@ func (l reservedListener) Close() error {
 func (r Reserved) Check(port uint16) error {
 	if r.dir == "" {
 		return nil
+	}
+	if runtime.GOOS == "linux" {
+		if socket, err := net.DialUnix("unixgram", nil, beacon(port)); err == nil {
+			_ = socket.Close()
+			return ErrReserved
+		}
 	}
 	lock := flock.New(r.path(port), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()

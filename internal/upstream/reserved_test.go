@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -63,6 +64,9 @@ func TestAPortIsReservedOnlyWhileItsListenerLives(t *testing.T) {
 	}
 	if err := reserved.Check(port); !errors.Is(err, ErrReserved) {
 		t.Errorf("while it listens: %v", err)
+	}
+	if err := ReservedIn(t.TempDir()).Check(port); errors.Is(err, ErrReserved) != (runtime.GOOS == "linux") {
+		t.Errorf("from another state folder: %v", err)
 	}
 	if err := errors.Join(listener.Close(), reserved.Check(port)); err != nil {
 		t.Errorf("once closed: %v", err)
