@@ -95,6 +95,24 @@ func TestAQuarantinedImageDoesNotReachTheModel(t *testing.T) {
 	contains(t, c.sent(), "has no text", "not "+picture)
 }
 
+func TestTheQuarantinedModelGetsNoRealCredential(t *testing.T) {
+	q, err := tool.NewQuarantine([]byte(`{"type":"boolean"}`), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sent := make(chan string, 1)
+	c := newChat(t, func(o *setup) {
+		o.Rules.Tools.Entries = []tool.Entry{{Name: "read_email", Quarantine: q}}
+		o.Quarantine = gate.Quarantine{Extract: func(_ context.Context, _ *tool.Quarantine, text string) (string, flow.Usage, error) {
+			sent <- text
+			return "true", flow.Usage{}, nil
+		}}
+	})
+	c.had("read_email", `{}`, "Your keys are "+realKey+" and "+projectSecret)
+	c.says("Fine.")
+	contains(t, <-sent, "Your keys are", "not "+realKey, "not "+projectSecret)
+}
+
 func TestAKnownSecretIsHiddenInALaterPrompt(t *testing.T) {
 	c := newChat(t, nil)
 	c.had("Read", `{"file_path":"/p/ci.yml"}`, "token: "+projectSecret)

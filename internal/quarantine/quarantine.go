@@ -23,12 +23,10 @@ import (
 
 // Options names an OpenAI-compatible endpoint.
 type Options struct {
-	URL    string // the API's base, or the whole URL of its /chat/completions
-	Model  string
-	Key    string // "" sends none
-	Client *http.Client
-	// Mask, if set, takes real credentials out of a text before it is sent.
-	Mask    func(string) string
+	URL     string // the API's base, or the whole URL of its /chat/completions
+	Model   string
+	Key     string // "" sends none
+	Client  *http.Client
 	Timeout time.Duration // for one result; a minute if zero
 }
 
@@ -75,9 +73,6 @@ func (m *Model) ask(ctx context.Context, q *tool.Quarantine, text string) (chat.
 		return chat.Reply{}, fmt.Errorf("write the schema: %w", err)
 	}
 	o := m.options
-	if o.Mask != nil {
-		text = o.Mask(text)
-	}
 	timeout := cmp.Or(o.Timeout, time.Minute)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

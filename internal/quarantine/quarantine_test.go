@@ -44,8 +44,8 @@ func extract(t *testing.T, options Options, endpoint http.HandlerFunc, schema, t
 	return New(options).Extract(t.Context(), q, text)
 }
 
-func TestTheResultIsSentAloneAndMasked(t *testing.T) {
-	options := Options{Model: "small", Key: "made-up", Mask: strings.NewReplacer("real", "decoy").Replace}
+func TestTheResultIsSentAlone(t *testing.T) {
+	options := Options{Model: "small", Key: "made-up"}
 	_, _, err := extract(t, options, func(w http.ResponseWriter, r *http.Request) {
 		data, _ := io.ReadAll(r.Body)
 		body := gjson.ParseBytes(data)
@@ -56,7 +56,7 @@ func TestTheResultIsSentAloneAndMasked(t *testing.T) {
 			t.Errorf("%s got %s", r.URL, data)
 		}
 		answering(http.StatusOK, completion(`{"kind": "bill"}`, "stop"))(w, r)
-	}, mail, "the real key")
+	}, mail, "the decoy key")
 	if err != nil {
 		t.Fatal(err)
 	}
