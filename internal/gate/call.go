@@ -42,7 +42,8 @@ func (g *Gate) judgeCall(parent *exchange, call flow.ToolCall) verdict {
 
 // inspectCall fills in the facts of a call. It returns the arguments with their secrets, if any were redacted.
 func (g *Gate) inspectCall(x *exchange, call flow.ToolCall) (restored []byte) {
-	profile := x.settings.Rules.Tools.Of(call.Name)
+	x.profile = x.settings.Rules.Tools.Of(call.Name)
+	profile := &x.profile
 	var restoration redact.Restoration
 	if profile.Kind != tool.Inert { // a task list or a sub-agent does as well with the placeholder
 		restoration = g.Redactor.Restore(call, useOf(profile.Kind))
@@ -98,8 +99,7 @@ func placesIn(arguments []byte) []string {
 // passCall records an allowed call, and what the run will hold once it is made. That cannot wait for
 // its result: one command can both read a file and send it.
 func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
-	call, rules := x.facts.Call, &x.settings.Rules.Tools
-	profile := rules.Of(call.Name)
+	call, rules, profile := x.facts.Call, &x.settings.Rules.Tools, &x.profile
 	labels := profile.Labels
 	x.notePass(decision)
 	called := trace.ToolCalled{

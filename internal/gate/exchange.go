@@ -12,21 +12,24 @@ import (
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
 	"drawbar/internal/supply"
+	"drawbar/internal/tool"
 	"drawbar/internal/upstream"
 )
 
-// An exchange is one request on its way through the gate.
+// An exchange is one request, tool call or MCP message on its way through the gate.
 type exchange struct {
 	id       uint64
 	began    time.Time
 	ctx      context.Context // done when the client has gone
-	http     *http.Request
-	request  *flow.Request
-	spool    *body.Spool // nil for a tool call in a reply
-	settings *Settings   // under which it was inspected; decisions take the current rules
+	request  *flow.Request   // for a call or message, the one that carried it
+	http     *http.Request   // only a request has these two
+	spool    *body.Spool
+	settings *Settings // under which it was inspected; decisions take the current rules
 
 	service  flow.Service // nil if there is none
 	turn     flow.Turn    // nil unless the request is to a model
+	scans    []*scan      // of the turn's spans; nil where one has yet to be looked up
+	profile  tool.Profile // of the tool, for a call
 	relay    *relay       // nil unless the request is to an MCP server
 	edits    flow.Edits
 	reply    *guardedReply
@@ -65,6 +68,11 @@ func (g *Gate) begin(r *http.Request) (*exchange, error) {
 	binary.BigEndian.PutUint64(x.facts.Content[:], x.id) // like no other, until it is identified
 	return x, nil
 }
+
+// isRequest tells a request from a tool call or an MCP message, which has no body, host or client of its own.
+func (x *exchange) isRequest() bool { return x.http != nil }
+
+func (x *exchange) setTurn(turn flow.Turn) { x.turn, x.scans = turn, make([]*scan, len(turn.Spans())) }
 
 // learnAddress reports whether err has shown, for the first time, that the target
 // is not public. That is a new fact, on which policy decides again.

@@ -11,7 +11,7 @@ import (
 
 func (g *Gate) inspect(x *exchange) {
 	r := x.request
-	x.service, x.turn = nil, nil
+	x.service, x.turn, x.scans = nil, nil, nil
 	x.facts = flow.Facts{Target: r.Target, Address: x.facts.Address, Content: x.facts.Content, Line: g.hide(r.Line())}
 
 	candidates, match := g.servicesOf(r, x.settings.Rules)
@@ -27,7 +27,8 @@ func (g *Gate) inspect(x *exchange) {
 
 	turn, err := g.Models.Read(r)
 	if x.facts.Unread = err; err == nil && turn != nil {
-		x.turn, x.facts.ModelAPI = turn, turn.API()
+		x.setTurn(turn)
+		x.facts.ModelAPI = turn.API()
 	}
 	g.inspectFlow(x)
 	g.inspectMCP(x)

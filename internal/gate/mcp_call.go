@@ -85,7 +85,7 @@ func (l *link) judgeErrand(ctx context.Context, errand mcp.Errand) (refusal stri
 		ToolCall: flow.ToolCall{Name: l.server.ToolName(errand.Name), Arguments: arguments}, Identity: identity(arguments),
 		Relayed: errand.Name, Server: l.server.key, Offered: errand.Kind != mcp.Tool || l.server.lists(errand.Name),
 	}
-	facts.Content = facts.Call.Identity
+	facts.Content, x.profile = facts.Call.Identity, x.settings.Rules.Tools.Of(facts.Call.Name)
 	l.describeCall(x, arguments)
 	decision := l.settle(x)
 	if decision.Outcome != policy.Allow {
@@ -93,7 +93,7 @@ func (l *link) judgeErrand(ctx context.Context, errand mcp.Errand) (refusal stri
 		return plain.Line(l.hide(decision.Reasons[0].Message))
 	}
 	// The result may come under another id, or as a task's.
-	l.learn(x.id, x.settings.Rules.Tools.Of(facts.Call.Name).Labels&flow.Private, facts.Call.Name)
+	l.learn(x.id, x.profile.Labels&flow.Private, facts.Call.Name)
 	if decision.Passed && x.answer == flow.NoAnswer { // it is on the record, from the model's reply
 		return ""
 	}
@@ -106,8 +106,8 @@ func (l *link) judgeErrand(ctx context.Context, errand mcp.Errand) (refusal stri
 // routeCall adds what the MCP gate will know of a call in the model's reply, so that one prompt does for both.
 func (g *Gate) routeCall(x *exchange) {
 	call := x.facts.Call
-	if profile := x.settings.Rules.Tools.Of(call.Name); profile.Builtin {
-		if profile.Kind == tool.Shell || profile.Kind == tool.Script {
+	if x.profile.Builtin {
+		if x.profile.Kind == tool.Shell || x.profile.Kind == tool.Script {
 			g.servers.commanded.Store(true)
 		}
 		return

@@ -94,8 +94,9 @@ func (l *link) readContent(ctx context.Context, m *mcp.Message, request awaited)
 	}
 
 	l.noteHandles(m)
-	labels := x.settings.Rules.Tools.Of(request.name).Labels | request.labels
-	if q := x.settings.Rules.Tools.Of(request.name).Quarantine; q != nil && q.Closed && !x.facts.MCP.Blind {
+	profile := x.settings.Rules.Tools.Of(request.name)
+	labels := profile.Labels | request.labels
+	if q := profile.Quarantine; q != nil && q.Closed && !x.facts.MCP.Blind {
 		labels &^= flow.Untrusted // the model gets none of it, or else its own request says so
 	}
 	if l.carrier != nil && slices.ContainsFunc(l.carrier.facts.Credentials.Decoys, func(use flow.DecoyUse) bool { return use.Belongs }) {
@@ -128,7 +129,7 @@ func (l *link) screenTexts(x *exchange, spans []flow.Span, texts []string) (with
 	for i, text := range texts {
 		spans[i].Digest, turn.texts[i] = flow.DigestOf(text), text
 	}
-	x.turn = turn
+	x.setTurn(turn)
 	if x.settings.Rules.OnDetection != policy.DetectLog {
 		x.facts.Findings = l.scanNow(x)
 	}

@@ -27,13 +27,10 @@ type reading struct {
 // it may itself hold the first two facts and offer the provider the third.
 func (g *Gate) absorb(x *exchange) {
 	g.recall(x.turn)
-	spans := x.turn.Spans()
 	x.edits = flow.Edits{}
-	readings := make([]*reading, len(spans))
 	fetched := sync.OnceValue(func() flow.Labels { return flow.Labels(g.fetched.Swap(0)) })
-	for i, span := range spans {
-		readings[i] = &g.sight(x, span).scan.reading
-		if swaps := g.read(x, i, readings[i], fetched); len(swaps) > 0 && x.settings.Redact && !span.Sealed {
+	for i, span := range x.turn.Spans() {
+		if swaps := g.read(x, i, &g.scanOf(x, i).reading, fetched); len(swaps) > 0 && x.settings.Redact && !span.Sealed {
 			if x.edits.Swaps == nil {
 				x.edits.Swaps = map[int][]flow.Swap{}
 			}
@@ -43,7 +40,7 @@ func (g *Gate) absorb(x *exchange) {
 	if x.settings.Redact {
 		x.edits.InCalls = g.Redactor.Known()
 	}
-	g.standIn(x, readings)
+	g.standIn(x)
 }
 
 // read returns the secrets in a span. Fetched gives the labels of what the sandbox has got

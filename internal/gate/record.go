@@ -14,38 +14,8 @@ import (
 // anything that a person has just allowed, is on disk before it is sent.
 func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	x.notePass(decision)
-	for _, finding := range decision.Withhold {
-		if g.sight(x, finding.Span).scan.withheld.CompareAndSwap(false, true) {
-			withheld := x.decision(trace.Withhold, policy.Detection, "detected")
-			withheld.Source, withheld.Approval = finding.Span.Source, trace.Approval{}
-			if x.answer == flow.Withhold {
-				withheld.DeniedBy, withheld.DeniedVia = x.by.Name, x.by.Via
-			}
-			g.Recorder.Record(x.id, withheld)
-		}
-	}
-
-	var allowed []trace.Decision
-	for _, need := range x.approved {
-		if need.Cause == policy.Network || need.Cause == policy.Flow || need.Cause == policy.SupplyChain || need.Cause == policy.Tool && x.answer != flow.Deny {
-			event := x.decision(trace.Allow, need.Cause, "approved")
-			if event.Operation, _, _ = strings.Cut(x.facts.Line, "?"); need.Cause == policy.SupplyChain && x.facts.Supply.Package != nil {
-				event.Operation = g.hide(need.Question.Operation)
-			}
-			allowed = append(allowed, event)
-		} else if need.Cause == policy.Detection && x.answer != flow.Withhold {
-			event := x.decision(trace.Allow, need.Cause, "approved")
-			event.Source = need.Finding.Span.Source
-			allowed = append(allowed, event)
-		}
-	}
-	for _, op := range x.facts.Operations {
-		if op.Effect != flow.Read {
-			event := x.decision(trace.Allow, policy.Guardrail, approvalCode(x, decision))
-			event.Operation, event.Effect = op.Summary, op.Effect.String()
-			allowed = append(allowed, event)
-		}
-	}
+	g.recordWithheld(x, decision.Withhold)
+	allowed := append(g.approvals(x), x.changes(decision)...)
 	x.approved = nil
 	if len(allowed) > 0 || len(x.facts.Carried) > 0 {
 		g.recordLeads(x)
@@ -53,10 +23,7 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	if act := x.outwardAct(); act != "" {
 		g.recordOutward(x, act)
 		if len(allowed) == 0 && x.request.Method != http.MethodGet && x.request.Method != http.MethodHead {
-			// No service describes it, but it is a write all the same.
-			event := x.decision(trace.Allow, policy.Network, x.reason)
-			event.Operation, _, _ = strings.Cut(x.facts.Line, "?")
-			allowed = append(allowed, event)
+			allowed = append(allowed, x.allowance(policy.Network, x.reason)) // no service describes it, but it is a write all the same
 		}
 	}
 	for i, event := range allowed {
@@ -66,6 +33,58 @@ func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 		g.Recorder.Record(x.id, event)
 	}
 	return nil
+}
+
+// recordWithheld records each span the first time that it is kept from the model.
+func (g *Gate) recordWithheld(x *exchange, findings []flow.Finding) {
+	for _, finding := range findings {
+		if g.scans.of(x.idOf(finding.Span)).withheld.Swap(true) {
+			continue
+		}
+		event := x.decision(trace.Withhold, policy.Detection, "detected")
+		event.Source, event.Approval = finding.Span.Source, trace.Approval{}
+		if x.answer == flow.Withhold {
+			event.DeniedBy, event.DeniedVia = x.by.Name, x.by.Via
+		}
+		g.Recorder.Record(x.id, event)
+	}
+}
+
+// approvals describes what a person has just allowed. A guardrail's yes is among the changes.
+func (g *Gate) approvals(x *exchange) (events []trace.Decision) {
+	for _, need := range x.approved {
+		event := x.allowance(need.Cause, "approved")
+		switch cause := need.Cause; {
+		case cause == policy.Detection && x.answer != flow.Withhold:
+			event.Operation, event.Source = "", need.Finding.Span.Source
+		case cause == policy.SupplyChain && x.facts.Supply.Package != nil:
+			event.Operation = g.hide(need.Question.Operation)
+		case cause == policy.SupplyChain, cause == policy.Network, cause == policy.Flow, cause == policy.Tool && x.answer != flow.Deny:
+		default:
+			continue
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+// changes describes the request's operations that are not reads.
+func (x *exchange) changes(decision policy.Decision) (events []trace.Decision) {
+	for _, op := range x.facts.Operations {
+		if op.Effect != flow.Read {
+			event := x.decision(trace.Allow, policy.Guardrail, approvalCode(x, decision))
+			event.Operation, event.Effect = op.Summary, op.Effect.String()
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// allowance describes the request as a whole, without its query.
+func (x *exchange) allowance(cause policy.Cause, code string) trace.Decision {
+	event := x.decision(trace.Allow, cause, code)
+	event.Operation, _, _ = strings.Cut(x.facts.Line, "?")
+	return event
 }
 
 // notePass keeps, for the record, why x may pass and on whose word.
@@ -102,40 +121,12 @@ func approvalCode(x *exchange, decision policy.Decision) string {
 	return "mode"
 }
 
-func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
-	defer g.countRefusals(x, reasons)
-	if x.reason = reasons[0].Code; !reasons[0].Routine() {
-		g.recordLeads(x)
-	}
-	for _, reason := range reasons {
-		if reason.Routine() {
-			continue
-		}
-		event := x.decision(trace.Deny, reason.Cause, reason.Code)
-		event.Message, event.Hint, event.Source = g.hide(reason.Message), reason.Hint, reason.Span.Source
-		by := reason.By
-		if x.answer == flow.Deny {
-			by = x.by
-		}
-		event.Approval, event.DeniedBy, event.DeniedVia = trace.Approval{}, by.Name, by.Via
-		switch reason.Cause {
-		case policy.Guardrail:
-			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
-		case policy.Tool, policy.Flow:
-			event.Operation = reason.Subject
-		case policy.SupplyChain:
-			event.Operation = g.hide(reason.Subject)
-		}
-		g.Recorder.Record(x.id, event)
-	}
-}
-
 func (x *exchange) decision(outcome trace.Outcome, cause policy.Cause, code string) trace.Decision {
 	event := trace.Decision{
 		Outcome: outcome, Cause: trace.Cause(cause), Reason: code, Service: x.facts.Service,
 		Call: x.callID(), Asked: x.asked, Answer: x.answer, Approval: x.approval(),
 	}
-	if x.spool != nil {
+	if x.isRequest() {
 		event.Host = x.request.Target.String()
 	}
 	return event

@@ -22,6 +22,34 @@ func (g *Gate) refuse(x *exchange, reasons []policy.Reason) *http.Response {
 	return x.respond(reply)
 }
 
+func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
+	defer g.countRefusals(x, reasons)
+	if x.reason = reasons[0].Code; !reasons[0].Routine() {
+		g.recordLeads(x)
+	}
+	for _, reason := range reasons {
+		if reason.Routine() {
+			continue
+		}
+		event := x.decision(trace.Deny, reason.Cause, reason.Code)
+		event.Message, event.Hint, event.Source = g.hide(reason.Message), reason.Hint, reason.Span.Source
+		by := reason.By
+		if x.answer == flow.Deny {
+			by = x.by
+		}
+		event.Approval, event.DeniedBy, event.DeniedVia = trace.Approval{}, by.Name, by.Via
+		switch reason.Cause {
+		case policy.Guardrail:
+			event.Operation, event.Effect = reason.Subject, flow.Worst(x.facts.Operations).String()
+		case policy.Tool, policy.Flow:
+			event.Operation = reason.Subject
+		case policy.SupplyChain:
+			event.Operation = g.hide(reason.Subject)
+		}
+		g.Recorder.Record(x.id, event)
+	}
+}
+
 // word puts a reason in the form that the request's client shows.
 func (g *Gate) word(x *exchange, reason policy.Reason) flow.Reply {
 	message := plain.Line(reason.Message)

@@ -21,22 +21,35 @@ type sighting struct {
 	host    flow.Target
 }
 
-func (g *Gate) sight(x *exchange, span flow.Span) sighting {
-	id := spanID{span.Surface, span.Source, span.Tool, span.Typed, span.Digest, slices.Contains(x.settings.Surfaces, span.Surface)}
-	return sighting{span: span, id: id, scan: g.scans.of(id), request: x.id, host: x.request.Target}
+func (x *exchange) idOf(span flow.Span) spanID {
+	return spanID{span.Surface, span.Source, span.Tool, span.Typed, span.Digest, slices.Contains(x.settings.Surfaces, span.Surface)}
+}
+
+// scanOf looks a span of the turn up, once for the request.
+func (g *Gate) scanOf(x *exchange, i int) *scan {
+	if x.scans[i] == nil {
+		x.scans[i] = g.scans.of(x.idOf(x.turn.Spans()[i]))
+	}
+	return x.scans[i]
+}
+
+func (g *Gate) sight(x *exchange, i int) sighting {
+	span := x.turn.Spans()[i]
+	return sighting{span: span, id: x.idOf(span), scan: g.scanOf(x, i), request: x.id, host: x.request.Target}
 }
 
 // scanNow returns the turn's findings, wherever in the history they are.
 func (g *Gate) scanNow(x *exchange) []flow.Finding {
 	var findings []flow.Finding
 	for i, span := range x.turn.Spans() {
-		seen := g.sight(x, span)
+		seen := g.sight(x, i)
 		g.judge(seen, func() string { return x.turn.Text(i) })
 		if !seen.scan.failed() || g.Trusted(x.turn.Text(i)) {
 			continue
 		}
 		if !seen.scan.verdict.Flagged() && !errors.Is(seen.scan.err, flow.ErrTooLarge) {
 			g.scans.forget(seen.id) // or one passing failure would stick the conversation for good
+			x.scans[i] = nil
 		}
 		span.Source = g.hide(span.Source)
 		findings = append(findings, flow.Finding{Index: i, Span: span, Verdict: seen.scan.verdict, Unread: seen.scan.err})
@@ -57,10 +70,10 @@ func (g *Gate) noteSpans(x *exchange, withheld []flow.Finding, delay time.Durati
 	g.scans.behind(func() (work func(), size int) {
 		var fresh []sighting
 		var texts []string
-		for i, span := range x.turn.Spans() {
-			if seen := g.sight(x, span); !skip[i] && !seen.scan.sent.Swap(true) {
+		for i := range x.scans {
+			if !skip[i] && !g.scanOf(x, i).sent.Swap(true) {
 				text := x.turn.Text(i)
-				fresh, texts, size = append(fresh, seen), append(texts, text), size+len(text)
+				fresh, texts, size = append(fresh, g.sight(x, i)), append(texts, text), size+len(text)
 			}
 		}
 		if len(fresh) == 0 {

@@ -75,7 +75,7 @@ func (g *Gate) settle(x *exchange) policy.Decision {
 // identify lets a single yes reach the repeats of this request, and no other body.
 // One that is too long to wait for, or of no stated length, is like no other.
 func (x *exchange) identify() {
-	if x.spool == nil || x.request.Length < 0 || x.request.Length > maxIdentified {
+	if !x.isRequest() || x.request.Length < 0 || x.request.Length > maxIdentified {
 		return
 	}
 	if digest, err := x.spool.Digest(); err == nil {
@@ -86,7 +86,7 @@ func (x *exchange) identify() {
 // hold keeps the request until a person has settled it, directly or by a grant.
 func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Decision {
 	var client patience.Client // a reply has its own way to keep one waiting
-	if x.spool != nil {
+	if x.isRequest() {
 		client = patience.Of(x.request)
 	}
 	limit := x.settings.ConsentTimeout
@@ -95,7 +95,7 @@ func (g *Gate) hold(x *exchange, decision policy.Decision, p *prompt) policy.Dec
 	}
 	ctx, cancel := context.WithTimeout(x.ctx, limit)
 	defer cancel()
-	if x.spool != nil {
+	if x.isRequest() {
 		go x.spool.ReadAhead(ctx)
 	}
 	if client.KeepAlive {

@@ -39,7 +39,7 @@ type standIn struct {
 
 // standIn replaces the spans that a plan or a quarantine keeps from the model. From here on
 // the turn shows what the model will read, and that is what is scanned.
-func (g *Gate) standIn(x *exchange, readings []*reading) {
+func (g *Gate) standIn(x *exchange) {
 	rules := x.settings.Rules
 	if rules.Plan == nil && x.settings.Quarantine.Extract == nil {
 		return
@@ -48,9 +48,10 @@ func (g *Gate) standIn(x *exchange, readings []*reading) {
 	group.SetLimit(maxExtractions)
 	replaced := map[int]*standIn{}
 	for i, span := range x.turn.Spans() {
-		if write := g.writerOf(x, i, span, readings[i]); write != nil {
-			readings[i].standIn.CompareAndSwap(nil, new(standIn))
-			s := readings[i].standIn.Load()
+		r := &g.scanOf(x, i).reading
+		if write := g.writerOf(x, i, span, r); write != nil {
+			r.standIn.CompareAndSwap(nil, new(standIn))
+			s := r.standIn.Load()
 			replaced[i] = s
 			group.Go(func() error {
 				s.once.Do(func() {
@@ -66,6 +67,7 @@ func (g *Gate) standIn(x *exchange, readings []*reading) {
 	turn := editedTurn{Turn: x.turn, spans: slices.Clone(x.turn.Spans()), texts: map[int]string{}}
 	for i, s := range replaced {
 		turn.texts[i], turn.spans[i].Digest = s.text, s.digest
+		x.scans[i] = nil // it is another text now
 		delete(x.edits.Swaps, i)
 	}
 	x.turn, x.edits.Texts = turn, turn.texts

@@ -1,13 +1,13 @@
 package gate
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/service/git"
 	"drawbar/internal/trace"
 )
 
@@ -47,7 +47,7 @@ func (g *Gate) learnReply(x *exchange, reply *http.Response) {
 }
 
 func replyLabels(x *exchange) (labels flow.Labels) {
-	facts, path := &x.facts, x.request.URL.Path
+	facts := &x.facts
 	if slices.ContainsFunc(facts.Offers, func(o flow.Offer) bool {
 		return o.Runner >= flow.ProviderSearches && !slices.Contains(x.edits.Remove, o.Name)
 	}) {
@@ -59,18 +59,13 @@ func replyLabels(x *exchange) (labels flow.Labels) {
 	if slices.ContainsFunc(facts.Credentials.Decoys, func(use flow.DecoyUse) bool { return use.Belongs }) && facts.Standing != flow.ModelProvider {
 		labels = flow.Private
 	}
-	switch {
-	case facts.Service == "":
+	if facts.Service == "" {
 		return labels | flow.Untrusted
-	case !slices.Contains([]string{"github", "gitlab", "bitbucket", "git"}, facts.Service):
-		return labels
-	case strings.HasSuffix(path, "/info/refs") || strings.HasSuffix(path, "/git-receive-pack") || strings.Contains(path, "/info/lfs/") ||
-		x.request.Method == http.MethodPut && strings.Contains(path, "/gitlab-lfs/objects/"):
-		return 0 // the steps of a push
-	case strings.HasSuffix(path, "/git-upload-pack"):
-		return cmp.Or(labels, flow.Untrusted) // what needs a log-in is taken for the user's own
 	}
-	return labels | flow.Untrusted
+	if git.Serves(facts.Service) {
+		return git.ReplyLabels(x.request, labels)
+	}
+	return labels
 }
 
 // providerActs reports whether a provider is asked to reach the web outside a turn that we can read:
