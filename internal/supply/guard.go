@@ -25,6 +25,7 @@ const (
 	maxIndexes = 256
 	maxSurveys = 16
 	maxPorts   = 16
+	maxKept    = 4096
 )
 
 // Options is what a guard works with for a whole run.
@@ -71,6 +72,7 @@ type Guard struct {
 	catalog *catalog
 	indexes *lru.Cache[indexKey, *index]
 	surveys *lru.Cache[surveyKey, *survey]
+	kept    *lru.Cache[sourceKey, []byte] // what our look-ups read of single Go versions
 	loading singleflight.Group
 	large   chan struct{} // one for each large listing that is being read
 
@@ -85,6 +87,7 @@ func New(options Options) *Guard {
 	g := &Guard{Options: options, catalog: newCatalog(), large: make(chan struct{}, maxLarge), ports: map[flow.Target]bool{}}
 	g.indexes, _ = lru.New[indexKey, *index](maxIndexes) // fails only for a size below 1
 	g.surveys, _ = lru.New[surveyKey, *survey](maxSurveys)
+	g.kept, _ = lru.New[sourceKey, []byte](maxKept)
 	return g
 }
 

@@ -16,6 +16,7 @@ import (
 const (
 	maxRedirects = 5
 	maxGap       = 200
+	maxKeptSize  = 1024
 	freshFor     = time.Minute // in which a listing with no date is not asked again
 	giveUpAfter  = 3           // packages for which the second source of dates had none
 
@@ -64,6 +65,20 @@ func (g *Guard) noteRead(in *index, source registry.Source) {
 	put(g.catalog, sourceKey{in.indexKey, source.Path}, &entry{date: g.Now()})
 }
 
+// Recall returns the reply to the call if a look-up has just had it, or nil. To hide a young Go version
+// we read the older one's .info, which is the very thing that the go command asks for next.
+func (c *Call) Recall(r *http.Request) *http.Response {
+	source := registry.Source{Path: r.URL.RequestURI()}
+	content, ok := c.guard.kept.Get(sourceKey{c.index.indexKey, source.Path})
+	if !ok || !c.Filters() || r.URL.Host != c.index.target.String() || !c.guard.fresh(c.index, source) {
+		return nil
+	}
+	c.guard.kept.Remove(sourceKey{c.index.indexKey, source.Path})
+	reply := &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: http.NoBody, Request: r}
+	setBody(reply, content)
+	return reply
+}
+
 func (in *index) routeOf(source registry.Source) registry.Route {
 	return in.format.Route(in.root, registry.Tidy(in.address(source.Path).Path))
 }
@@ -102,6 +117,9 @@ func (c *Call) download(source registry.Source) (*document, error) {
 			if err == nil {
 				g.learn(in, route.Name, doc.Listing, address)
 				g.noteRead(in, source)
+				if route.Kind == registry.Version && in.ecosystem == "go" && len(doc.content) <= maxKeptSize {
+					g.kept.Add(sourceKey{in.indexKey, source.Path}, doc.content)
+				}
 			}
 			return doc, err
 		}
