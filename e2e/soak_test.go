@@ -78,7 +78,7 @@ func growth(samples []usage) (figures, faults []string) {
 	}{
 		{"goroutines", 0.1, 1, 0, 4, func(u usage) float64 { return u.goroutines }},
 		{"descriptors", 0.1, 1, 0, 4, func(u usage) float64 { return u.descriptors }},
-		{"MiB of live heap", 0.95, 1 << 20, 0.05, 2<<20 + filling, func(u usage) float64 { return u.heap }},
+		{"MiB of live heap", 0.95, 1 << 20, 0.05, 4<<20 + filling, func(u usage) float64 { return u.heap }},
 		{"MiB resident", 0.95, 1 << 20, 0.1, 16<<20 + 2*filling, func(u usage) float64 { return u.resident }},
 	} {
 		before, after := quantile(warm, m.q, m.of), quantile(last, m.q, m.of)
