@@ -66,6 +66,16 @@ func TestALockfileLeadsToTheListingOfAnArchiveWhoseAddressSaysNothing(t *testing
 	s.expect(s.answering(flow.Deny, "GET", ownRegistry+"/tarballs/young.tgz"), 451, "its address does not say")
 }
 
+func TestAnEndpointsPackageIsNotNamedToAnotherRegistry(t *testing.T) {
+	const address = ownRegistry + "/inside/-/inside-1.0.0.tgz"
+	s := newShop(t, nil, map[string]string{
+		"/inside": `{"versions":{"1.0.0":{"dist":{"tarball":"` + address + `"}}},"time":{"1.0.0":"OLD"}}`,
+	}, asEndpoint("npm"))
+	if s.expect(s.get(address), 200, "archive"); s.asked("/npm/") > 0 {
+		t.Error("the user's usual registry was asked")
+	}
+}
+
 func TestAYoungWheelsMetadataPassesOnlyIfItIsPinned(t *testing.T) {
 	s := newShop(t, map[string]string{"requirements.txt": "pinned==1.1.0"}, nil, nil)
 	for name, status := range map[string]int{"a": 451, "pinned": 200} {

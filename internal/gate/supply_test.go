@@ -36,7 +36,8 @@ func TestAListingWithNothingToHidePassesAsItIs(t *testing.T) {
 	}
 	s.expect(s.get(mirror+"/npm/@own%2fa"), 200, `"latest":"1.1.0"`)
 	s.expect(s.get(tarball("@own/a", "1.1.0")), 200, "archive")
-	s.expect(s.get(mirror+"/npm/a?write=true"), 200, `"latest":"1.1.0"`) // npm would put it back
+	s.expect(s.get(mirror+"/npm/a?write=true", "Npm-Command", "deprecate"), 200, `"latest":"1.1.0"`) // npm would put it back
+	s.expect(s.get(mirror+"/npm/a?write=true"), 200, `"latest":"1.0.0"`)
 }
 
 func TestADownloadWithNoListingFirstIsJudgedByItsAge(t *testing.T) {

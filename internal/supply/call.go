@@ -24,7 +24,7 @@ type Call struct {
 
 func (g *Guard) newCall(q Inquiry, in *index, route registry.Route) *Call {
 	// To unpublish or deprecate, npm puts back the listing that it gets with ?write=true. What we hid would be deleted.
-	if route.Kind == registry.Versions && in.ecosystem == "npm" && q.Request.URL.RawQuery == "write=true" {
+	if route.Kind == registry.Versions && in.ecosystem == "npm" && q.Request.URL.RawQuery == "write=true" && in.format.Client(q.Request) {
 		route.Kind = registry.Metadata
 	}
 	if q.Request.Target == in.target && q.Request.Header.Get("Authorization") != "" {

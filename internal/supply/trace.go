@@ -19,7 +19,7 @@ func (c *Call) unplaced() bool {
 
 // trace asks the user's indexes about a download that no listing has led to, as in an install from a lockfile.
 func (g *Guard) trace(ctx context.Context, q Inquiry) (likely *Call) {
-	for _, place := range g.places(q.Rules) {
+	for _, place := range nearestFirst(g.places(q.Rules), q.Request.Target) {
 		format, here := g.format(place.Ecosystem), place.Target == q.Request.Target
 		if format == nil || !here && !format.Client(q.Request) && !q.downloads(format) {
 			continue
@@ -46,6 +46,19 @@ func (g *Guard) trace(ctx context.Context, q Inquiry) (likely *Call) {
 		}
 	}
 	return likely
+}
+
+// nearestFirst puts those at the download's own host first, so that no other learns a name needlessly.
+func nearestFirst(places []registry.Place, host flow.Target) []registry.Place {
+	var near, far []registry.Place
+	for _, place := range places {
+		if place.Target == host {
+			near = append(near, place)
+		} else {
+			far = append(far, place)
+		}
+	}
+	return append(near, far...)
 }
 
 // lookUpPinned reads the listing of the package that a lockfile has at the call's address. Only that listing is believed.

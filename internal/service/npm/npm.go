@@ -28,9 +28,9 @@ var (
 // Name implements [flow.Service].
 func (Format) Name() string { return "npm" }
 
-// Client implements [registry.Format].
+// Client implements [registry.Format]. npm names its command even where a setting has changed its User-Agent.
 func (Format) Client(r *flow.Request) bool {
-	return registry.From(r, "npm/", "pnpm/", "yarn/", "bun/")
+	return registry.From(r, "npm/", "pnpm/", "yarn/", "bun/") || r.Header.Get("Npm-Command") != ""
 }
 
 // Claims implements [registry.Format].
