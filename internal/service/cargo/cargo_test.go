@@ -18,7 +18,7 @@ const (
 func TestCallsAreClassed(t *testing.T) { servicetest.Run(t, cargo.Format{}) }
 
 func TestNoRespellingIsMilder(t *testing.T) { servicetest.Respell(t, cargo.Format{}) }
-func FuzzCalls(f *testing.F)           { servicetest.Fuzz(f, cargo.Format{}, nil) }
+func FuzzCalls(f *testing.F)                { servicetest.Fuzz(f, cargo.Format{}, nil) }
 func FuzzListing(f *testing.F) {
 	servicetest.FuzzListing(f, cargo.Format{}, index, `{"dl":"https://d.example/{crate}/{version}","api":"https://a.example"}`)
 }

@@ -16,8 +16,8 @@ const packument = `{"name":"a","dist-tags":{"latest":"2.0.0","next":"2.0.0","old
 func TestCallsAreClassed(t *testing.T) { servicetest.Run(t, npm.Format{}) }
 
 func TestNoRespellingIsMilder(t *testing.T) { servicetest.Respell(t, npm.Format{}) }
-func FuzzCalls(f *testing.F)           { servicetest.Fuzz(f, npm.Format{}, nil) }
-func FuzzListing(f *testing.F)         { servicetest.FuzzListing(f, npm.Format{}, packument) }
+func FuzzCalls(f *testing.F)                { servicetest.Fuzz(f, npm.Format{}, nil) }
+func FuzzListing(f *testing.F)              { servicetest.FuzzListing(f, npm.Format{}, packument) }
 
 func TestPathsNameTheirPackage(t *testing.T) {
 	servicetest.Routes(t, npm.Format{}, "/api/npm", map[string]registry.Route{

@@ -27,8 +27,8 @@ var young = map[string]registry.Mark{"2.0": registry.Hidden, "2.0+cpu": registry
 func TestCallsAreClassed(t *testing.T) { servicetest.Run(t, pypi.Format{}) }
 
 func TestNoRespellingIsMilder(t *testing.T) { servicetest.Respell(t, pypi.Format{}) }
-func FuzzCalls(f *testing.F)           { servicetest.Fuzz(f, pypi.Format{}, nil) }
-func FuzzListing(f *testing.F)         { servicetest.FuzzListing(f, pypi.Format{}, simple, page, older) }
+func FuzzCalls(f *testing.F)                { servicetest.Fuzz(f, pypi.Format{}, nil) }
+func FuzzListing(f *testing.F)              { servicetest.FuzzListing(f, pypi.Format{}, simple, page, older) }
 
 func TestPathsNameTheirProject(t *testing.T) {
 	file := func(kind registry.Kind, name, version, file string) registry.Route {
