@@ -67,7 +67,7 @@ func (s *Spool) measure(limit int64) (whole []byte, length int64, w weight, err 
 		return nil, 0, 0, err
 	}
 	defer r.Close()
-	first := firstPass{room: &s.scratch}
+	first := firstPass{room: &s.scratch, dropped: len(s.codings) == 0 && s.length > inMemory} // it is known not to fit
 	length, err = io.Copy(io.MultiWriter(&w, &first), io.LimitReader(r, limit+1))
 	return first.kept, length, w, err
 }
