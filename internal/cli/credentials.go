@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -12,13 +11,6 @@ import (
 	"drawbar/internal/plain"
 	"drawbar/internal/vault"
 )
-
-// A loginTransport is the install's own, which does not exist yet when log-ins are found.
-type loginTransport struct{ in *install }
-
-func (t loginTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	return ownTransport{t.in.upstream}.RoundTrip(r)
-}
 
 // findLogins finds every credential, and the servers that the rules and the transport must know of.
 func (in *install) findLogins(settings *config.Settings) {

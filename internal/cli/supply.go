@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"net/http"
 	"path/filepath"
 	"time"
 
@@ -9,10 +8,8 @@ import (
 	"drawbar/internal/config"
 	"drawbar/internal/depends"
 	"drawbar/internal/discover"
-	"drawbar/internal/flow"
 	"drawbar/internal/policy"
 	"drawbar/internal/supply"
-	"drawbar/internal/upstream"
 )
 
 // supplyGuard reads what the project depends on, so it comes before the agent starts.
@@ -32,19 +29,8 @@ func (in *install) supplySettings() supply.Settings {
 	settings := supply.Settings{Public: s.Public, Private: s.Private}
 	if s.Advisories {
 		settings.Advisor = advisory.New(advisory.Options{
-			URL: s.OSV, Transport: ownRequests{in.upstream}, CacheDir: filepath.Join(in.dirs.State, "advisories"),
+			URL: s.OSV, Transport: ownTransport{in.upstream}, CacheDir: filepath.Join(in.dirs.State, "advisories"),
 		})
 	}
 	return settings
-}
-
-// ownRequests sends Drawbar's own requests, to a host that the settings name, by the settings' routes.
-type ownRequests struct{ client *upstream.Client }
-
-func (o ownRequests) RoundTrip(r *http.Request) (*http.Response, error) {
-	target, err := flow.TargetOf(r.URL)
-	if err != nil {
-		return nil, err
-	}
-	return o.client.Send(r, target, upstream.Reach{Any: true})
 }
