@@ -119,3 +119,11 @@ func (d *decoded) Close() error {
 }
 
 var errUnknownCoding = errors.New("it is not gzip, deflate, br, zstd or lz4")
+
+// CutShort is for a read that needed more: the end of the body is then an error.
+func CutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}

@@ -91,22 +91,15 @@ func (r exportReport) String() string {
 	} else {
 		row("collector", "%s", r.Endpoint)
 	}
-	row("waiting", "%s", countOfEvents(r.Backlog))
+	row("waiting", "%s", plain.Count(r.Backlog, "event"))
 	if r.Sent > 0 {
-		row("sent", "%s, the last at %s", countOfEvents(r.Sent), r.LastSent.Local().Format(time.DateTime))
+		row("sent", "%s, the last at %s", plain.Count(r.Sent, "event"), r.LastSent.Local().Format(time.DateTime))
 	}
 	if r.Lost > 0 {
-		row("lost", "up to %s; most recently, %s", countOfEvents(r.Lost), r.LastLoss)
+		row("lost", "up to %s; most recently, %s", plain.Count(r.Lost, "event"), r.LastLoss)
 	}
 	if r.Failure != "" {
 		row("failing", "since %s: %s", r.FailingSince.Local().Format(time.DateTime), r.Failure)
 	}
 	return text.String()
-}
-
-func countOfEvents(n int64) string {
-	if n == 1 {
-		return "1 event"
-	}
-	return fmt.Sprintf("%d events", n)
 }

@@ -72,6 +72,14 @@ func Clip(text string, limit int) string {
 	return text
 }
 
+// Count returns a number with its noun, whose plural takes an s.
+func Count[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
 // JSON escapes what encoding/json leaves as it is: DEL, C1 controls and invisible
 // characters. The result decodes to the same value.
 func JSON(encoded []byte) string {

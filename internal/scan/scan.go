@@ -9,11 +9,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"iter"
-	"runtime"
 	"slices"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/plain"
 	"drawbar/internal/trust"
 )
 
@@ -41,11 +40,7 @@ type Summary struct {
 }
 
 func (s Summary) String() string {
-	noun := "files"
-	if s.Scanned == 1 {
-		noun = "file"
-	}
-	text := fmt.Sprintf("%d %s scanned: %d flagged, %d to review", s.Scanned, noun, s.Flagged, s.Review)
+	text := fmt.Sprintf("%s scanned: %d flagged, %d to review", plain.Count(s.Scanned, "file"), s.Flagged, s.Review)
 	if s.Trusted > 0 {
 		text += fmt.Sprintf("; %d trusted", s.Trusted)
 	}
@@ -158,39 +153,4 @@ func Paths(ctx context.Context, d flow.Detector, paths []string, out io.Writer, 
 		return summary, write(safeJSON(log.document(opts.Version, summary)) + "\n")
 	}
 	return summary, ctx.Err()
-}
-
-// A pending is the promise of a result.
-type pending struct {
-	path   string
-	result chan result
-}
-
-// start scans in parallel, and delivers the promises in the order of files.
-func start(ctx context.Context, files iter.Seq[result], scan func(result) result) <-chan pending {
-	queue := make(chan pending, backlog)
-	workers := make(chan struct{}, runtime.GOMAXPROCS(0))
-	go func() {
-		defer close(queue)
-		for r := range files {
-			if ctx.Err() != nil {
-				return
-			}
-			file := pending{r.path, make(chan result, 1)}
-			select {
-			case queue <- file:
-			case <-ctx.Done():
-				return
-			}
-			workers <- struct{}{}
-			go func() {
-				defer func() { <-workers }()
-				if r.status == "" {
-					r = scan(r)
-				}
-				file.result <- r
-			}()
-		}
-	}()
-	return queue
 }

@@ -46,12 +46,7 @@ func caption(p flow.Prompt, now time.Time) string {
 	return fmt.Sprintf("%s, %d:%02d left", id, seconds/60, seconds%60)
 }
 
-func moreLines(n int) string {
-	if n == 1 {
-		return "1 more line"
-	}
-	return fmt.Sprintf("%d more lines", n)
-}
+func moreLines(n int) string { return plain.Count(n, "more line") }
 
 // A row is one line of a prompt's questions: our words, then outside text.
 type row struct {

@@ -46,12 +46,12 @@ func (r Report) String() string {
 	if r.Break != nil {
 		return "The record is not whole: " + r.Break.Message + "\n"
 	}
-	text := "The record is whole: " + count(int(r.Events), "event") + ".\n"
+	text := "The record is whole: " + plain.Count(r.Events, "event") + ".\n"
 	if r.PrunedThrough > 0 {
 		text += fmt.Sprintf("Retention has deleted the events up to %d.\n", r.PrunedThrough)
 	}
 	if r.Upgraded > 0 {
-		text += "The chain vouches for the first " + count(int(r.Upgraded), "event") + " only since the upgrade.\n"
+		text += "The chain vouches for the first " + plain.Count(r.Upgraded, "event") + " only since the upgrade.\n"
 	}
 	return text + "head: " + r.Head.String() + "\n"
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"drawbar/internal/plain"
 )
 
 const (
@@ -115,7 +117,7 @@ func (q *queue) err() error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.lost > 0 {
-		return fmt.Errorf("%s not recorded: %w", count(q.lost, "event"), q.lostCause)
+		return fmt.Errorf("%s not recorded: %w", plain.Count(q.lost, "event"), q.lostCause)
 	}
 	return q.failure
 }
@@ -189,7 +191,7 @@ type lossNotice struct {
 func (q *queue) lossNotices() (notices []lossNotice) {
 	for run, lost := range q.untold {
 		cause, _, _ := strings.Cut(q.lostCause.Error(), "\n")
-		notice := Notice{Topic: ownTopic, Message: count(lost, "event") + " not recorded: " + cause}
+		notice := Notice{Topic: ownTopic, Message: plain.Count(lost, "event") + " not recorded: " + cause}
 		notices = append(notices, lossNotice{stored(Event{RunID: run, Payload: notice}), lost})
 	}
 	return notices

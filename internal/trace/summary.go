@@ -84,7 +84,7 @@ func short(text string) string { return field(clip(text, summaryWidth)) }
 func (s *Summary) String() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	hosts := count(len(s.hosts), "host")
+	hosts := plain.Count(len(s.hosts), "host")
 	if len(s.hosts) == summaryHosts {
 		hosts += " or more"
 	}
@@ -100,7 +100,7 @@ func (s *Summary) String() string {
 	if s.runID != "" && (details != "" || s.review > 0) {
 		details += "hint: for the whole run, see: drawbar trace " + short(s.runID) + "\n"
 	}
-	return fmt.Sprintf("drawbar: %s to %s; %s read, %s\n%s", count(s.requests, "request"), hosts, count(s.spans, "span"), found, details)
+	return fmt.Sprintf("drawbar: %s to %s; %s read, %s\n%s", plain.Count(s.requests, "request"), hosts, plain.Count(s.spans, "span"), found, details)
 }
 
 // A tally keeps the first few different items, and counts all.
@@ -125,7 +125,7 @@ func (t *tally) lines(label string) string {
 	rest := t.total
 	for i, item := range t.items {
 		if t.counts[i] > 1 {
-			item += ", " + count(t.counts[i], "time")
+			item += ", " + plain.Count(t.counts[i], "time")
 		}
 		fmt.Fprintf(&b, "  %-9s %s\n", label+":", item)
 		rest -= t.counts[i]

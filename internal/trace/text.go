@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -55,13 +54,6 @@ func quotedPair(name, value string) string {
 		return ""
 	}
 	return " " + name + "=" + plain.Quote(value)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }

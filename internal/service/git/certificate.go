@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/service/git/pktline"
 )
 
@@ -53,7 +54,7 @@ func (l *commandList) readCertificate(packets *pktline.Reader) error {
 func certificateLine(packets *pktline.Reader) (string, error) {
 	_, payload, err := packets.Next()
 	if err != nil {
-		return "", cutShort(err)
+		return "", body.CutShort(err)
 	}
 	line, whole := strings.CutSuffix(string(payload), "\n")
 	if !whole || strings.ContainsAny(line, "\n\x00") {

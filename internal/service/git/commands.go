@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/service/git/pack"
 	"drawbar/internal/service/git/pktline"
 )
@@ -83,7 +84,7 @@ func eachLine(packets *pktline.Reader, visit func(string) error) error {
 		kind, payload, err := packets.Next()
 		switch {
 		case err != nil:
-			return cutShort(err)
+			return body.CutShort(err)
 		case kind == pktline.Flush:
 			return nil
 		case kind == pktline.Delim:

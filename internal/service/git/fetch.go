@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/service/git/pktline"
 )
@@ -26,8 +27,8 @@ func inspectFetch(r *flow.Request, repo repository) flow.Operation {
 }
 
 // firstLine returns "" for the lone flush that git sends ahead of a large request.
-func firstLine(body flow.Body) (string, error) {
-	stream, err := body.Open()
+func firstLine(content flow.Body) (string, error) {
+	stream, err := content.Open()
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +37,7 @@ func firstLine(body flow.Body) (string, error) {
 	line := strings.TrimSuffix(string(payload), "\n")
 	switch {
 	case err != nil:
-		return "", cutShort(err)
+		return "", body.CutShort(err)
 	case kind == pktline.Flush:
 		return "", expectEnd(stream)
 	case line == "" || line[0] == ' ':

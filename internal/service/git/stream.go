@@ -19,13 +19,6 @@ func expectEnd(stream io.Reader) error {
 	return err
 }
 
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
 // A cappedReader fails with err, rather than ending, once it has given left bytes.
 type cappedReader struct {
 	source io.Reader

@@ -9,6 +9,8 @@ import (
 	"io"
 	"sync"
 
+	"drawbar/internal/body"
+
 	"github.com/klauspost/compress/zlib"
 )
 
@@ -68,7 +70,7 @@ func NewReader(source io.Reader, format Format) (*Reader, error) {
 	r := &Reader{format: format, source: counter{Reader: source}}
 	var header [12]byte
 	if _, err := io.ReadFull(&r.source, header[:]); err != nil {
-		return nil, fmt.Errorf("read the pack's header: %w", cutShort(err))
+		return nil, fmt.Errorf("read the pack's header: %w", body.CutShort(err))
 	}
 	if version := binary.BigEndian.Uint32(header[4:]); string(header[:4]) != "PACK" || version != 2 && version != 3 {
 		return nil, fmt.Errorf("%q does not start a pack of version 2 or 3", header[:8])
@@ -99,7 +101,7 @@ func (r *Reader) each(visit func(entry) (enough bool, err error)) error {
 			enough, err = visit(e)
 		}
 		if err != nil {
-			return fmt.Errorf("read object %d of %d: %w", i+1, r.count, cutShort(err))
+			return fmt.Errorf("read object %d of %d: %w", i+1, r.count, body.CutShort(err))
 		}
 		if enough {
 			break
@@ -187,11 +189,4 @@ func (r *Reader) inflate(e entry, keep bool) (content []byte, err error) {
 		return nil, fmt.Errorf("it does not inflate to its stated %d bytes", e.size)
 	}
 	return content, nil
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
 }

@@ -5,10 +5,11 @@ package pktline
 
 import (
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"drawbar/internal/body"
 )
 
 const (
@@ -67,7 +68,7 @@ func (r *Reader) Next() (Kind, []byte, error) {
 	r.buffer = slices.Grow(r.buffer[:0], size)
 	payload := r.buffer[:size]
 	if _, err := io.ReadFull(r.source, payload); err != nil {
-		return Data, nil, cutShort(err)
+		return Data, nil, body.CutShort(err)
 	}
 	return Data, payload, nil
 }
@@ -83,11 +84,4 @@ func Append(dst []byte, payload string) []byte {
 func appendLength(dst []byte, payloadSize int) []byte {
 	size := prefixSize + payloadSize
 	return hex.AppendEncode(dst, []byte{byte(size >> 8), byte(size)})
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"drawbar/internal/body"
 )
 
 // The bands of side-band-64k. A packet's first byte names its band.
@@ -49,7 +51,7 @@ func (d *dataBand) advance() error {
 	kind, payload, err := d.packets.Next()
 	switch {
 	case err != nil:
-		return cutShort(err)
+		return body.CutShort(err)
 	case kind == Flush && d.begun:
 		return io.EOF
 	case len(payload) == 0 || payload[0] == BandProgress:
