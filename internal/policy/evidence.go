@@ -17,8 +17,8 @@ func (j *judgement) warn(q *flow.Question, p peril) {
 		stolen = fmt.Sprintf("This run has tried to send the credential %s to a stranger.\n", j.state.stolen)
 	}
 	if last := j.state.lastHit; last != nil {
-		hit = fmt.Sprintf("The agent has read flagged text from %s\n", source(last.Source))
-		q.Evidence = append(q.Evidence, *last)
+		hit = fmt.Sprintf("The agent has read flagged text from %s\n", source(last[0].Source))
+		q.Evidence = append(q.Evidence, last...)
 	}
 	if taint := j.state.taint; p != calm && j.holdsTwo() {
 		if taint.Private == "" {

@@ -17,7 +17,7 @@ type State struct {
 	series   map[key]*series
 	spans    map[key]OnDetection
 	packages map[key]flow.Person // allowed once, and by whom
-	lastHit  *flow.Evidence      // the last flagged text that the model has read
+	lastHit  []flow.Evidence     // passages of the last flagged text that the model has read
 
 	taint    Taint
 	stolen   string // the credential whose decoy was sent astray
@@ -80,7 +80,10 @@ func (s *State) responseTo(span flow.Span) OnDetection {
 // Hit notes that the model has read flagged text. That suspends the standing grants,
 // and ends every yes that is still waiting for its request.
 func (s *State) Hit(source string, signals ...flow.Signal) {
-	s.lastHit = &append(flagged(source, signals), flow.Evidence{Kind: flow.FlaggedText, Source: source})[0]
+	passages := flagged(source, signals)
+	if s.lastHit = passages[:min(len(passages), maxLeads)]; len(passages) == 0 {
+		s.lastHit = []flow.Evidence{{Kind: flow.FlaggedText, Source: source}}
+	}
 	for k, grant := range s.grants {
 		grant.Suspended = k.suspendable()
 		s.grants[k] = grant
