@@ -24,7 +24,7 @@ func TestAModelsHeadersAndTextArriveBeforeTheRestIsSent(t *testing.T) {
 				partReply{sent: event}.begin(w)
 			}
 		})
-		request, _ := http.NewRequestWithContext(t.Context(), "POST", p.scheme+"model.example/v1/messages", strings.NewReader(streamedTurn))
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, p.scheme+"model.example/v1/messages", strings.NewReader(streamedTurn))
 		reply, err := r.client.Do(request)
 		if err != nil {
 			t.Fatal(err)
@@ -50,7 +50,7 @@ func TestGRPCWithASwappedCredentialKeepsHTTP2ItsTwoWayStreamAndItsTrailers(t *te
 	}), nil)
 	r.client.Transport.(*http.Transport).ForceAttemptHTTP2 = true
 	source, client := io.Pipe()
-	request, _ := http.NewRequestWithContext(t.Context(), "POST", "https://model.example/shop.Orders/Follow", source)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://model.example/shop.Orders/Follow", source)
 	request.Header = http.Header{"Content-Type": {"application/grpc"}, "Te": {"trailers"}, "Authorization": {"Bearer " + r.decoy}}
 	go fmt.Fprintln(client, 0)
 	reply, err := r.client.Do(request)
