@@ -41,7 +41,7 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	if x.turn != nil {
 		defer g.noteSpans(x, decision.Withhold, headStart)()
 	}
-	reply, err := g.transmit(x, out, decision)
+	reply, err := g.recallOrTransmit(x, out, decision)
 	if err != nil {
 		return nil, err
 	}

@@ -112,6 +112,16 @@ func (g *Gate) vet(x *exchange) bool {
 	return true
 }
 
+// recallOrTransmit spares a registry the request that a look-up has just made.
+func (g *Gate) recallOrTransmit(x *exchange, out *http.Request, decision policy.Decision) (*http.Response, error) {
+	if x.registry != nil {
+		if reply := x.registry.Recall(out); reply != nil {
+			return reply, nil
+		}
+	}
+	return g.transmit(x, out, decision)
+}
+
 // guardSupply filters a listing, and records an archive.
 func (g *Gate) guardSupply(x *exchange, reply *http.Response) error {
 	c, facts := x.registry, &x.facts.Supply

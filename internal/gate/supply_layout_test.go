@@ -92,3 +92,12 @@ func TestAModuleWithNoTagsStaysAtTheProjectsCommitWhileItsLatestIsYoung(t *testi
 	s.expect(s.get(mirror+"/go/a.example/m/@latest"), 200, commit)
 	s.expect(s.get(mirror+"/go/a.example/new/@latest"), 451, tooNew)
 }
+
+func TestDatingAGoListCostsTheClientNoSecondRequest(t *testing.T) {
+	s := newShop(t, nil, nil, nil)
+	const versions = mirror + "/go/a.example/!m/@v/"
+	s.expect(s.get(versions+"list"), 200, "v1.0.0")
+	s.expect(s.get(versions+"v1.0.0.info"), 200, `{"Version":"v1.0.0","Time":"2020-01-01T00:00:00Z"}`)
+	s.expect(s.get(versions+"v1.1.0.info"), 451, tooNew)
+	s.expectReceived(3)
+}

@@ -24,9 +24,10 @@ func ProxyEnv(proxyURL, caFile, bundleFile, javaTrustStore string) []string {
 	set(proxyURL, "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 	// These add to a client's own roots.
 	set(caFile, "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE", "DENO_CERT")
-	// These replace them.
-	set(bundleFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT",
-		"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "npm_config_cafile", "CONDA_SSL_VERIFY", "NIX_SSL_CERT_FILE",
+	// These replace them. A package manager reaches only the proxy, and npm parses its file for each connection.
+	set(caFile, "npm_config_cafile", "PIP_CERT", "CARGO_HTTP_CAINFO")
+	set(bundleFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE",
+		"AWS_CA_BUNDLE", "CONDA_SSL_VERIFY", "NIX_SSL_CERT_FILE",
 		"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE")
 	if options := javaOptions(proxyURL, javaTrustStore); options != "" {
 		set(options, "JAVA_TOOL_OPTIONS")
