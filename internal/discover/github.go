@@ -85,7 +85,7 @@ func (f *Found) addGHLogin(h Host, name string, server flow.Target, entry ghHost
 		c.Like = "gho_" + strings.Repeat("x", 36)
 		c.Fetch = optional(printedBy(h, host.Helper{
 			Command: []string{"gh", "auth", "token", "--hostname=" + name},
-			Env:     []string{"GH_CONFIG_DIR=" + filepath.Dir(path), "GH_NO_UPDATE_NOTIFIER=1"},
+			Env:     []string{"GH_CONFIG_DIR=" + filepath.Dir(path), "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false"},
 		}))
 		f.add(c, "`gh auth token`"+onFirstUse)
 	}

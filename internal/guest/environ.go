@@ -52,7 +52,8 @@ func Environ(env, pass []string) []string {
 	// The agent's own installation is read-only, so an update could only fail, after a question.
 	// glab reports its usage with a write, which would be a question after every command.
 	// Its update check could take a company server's token to gitlab.com.
-	kept := map[string]string{"DISABLE_AUTOUPDATER": "1", "GLAB_SEND_TELEMETRY": "false", "GLAB_CHECK_UPDATE": "false"}
+	// gh reports a sample of its commands to a host of its own, which would be a question now and then.
+	kept := map[string]string{"DISABLE_AUTOUPDATER": "1", "GH_TELEMETRY": "false", "GLAB_SEND_TELEMETRY": "false", "GLAB_CHECK_UPDATE": "false"}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		if slices.Contains(pass, name) {

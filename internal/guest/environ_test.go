@@ -47,7 +47,7 @@ func TestEnvironPassesOnlyWhatIsHarmless(t *testing.T) {
 		"HTTPS_PROXY=http://proxy": "", "XDG_RUNTIME_DIR=/run/user/1": "", "GOPATH=/go": "", "CARGO_HOME=/c": "", "no equals sign": "",
 	} {
 		got := slices.DeleteFunc(Environ([]string{variable}, []string{"CHOSEN_TOKEN"}), func(v string) bool {
-			return v == "DISABLE_AUTOUPDATER=1" || v == "GLAB_SEND_TELEMETRY=false" || v == "GLAB_CHECK_UPDATE=false"
+			return v == "DISABLE_AUTOUPDATER=1" || v == "GH_TELEMETRY=false" || v == "GLAB_SEND_TELEMETRY=false" || v == "GLAB_CHECK_UPDATE=false"
 		})
 		if want == same {
 			want = variable
