@@ -144,7 +144,7 @@ func (g *Gate) pass(x *exchange) *http.Response {
 		if broken := x.clientErr.Load(); err != nil && broken != nil {
 			reply = g.fail(x, http.StatusBadRequest, fmt.Errorf("read its body: %w", *broken))
 		} else if err != nil {
-			reply = g.fail(x, http.StatusBadGateway, err)
+			reply = g.fail(x, http.StatusBadGateway, x.whoLeft(err))
 		}
 		if !x.once.Empty() && worthRetrying(x.request, reply.StatusCode) {
 			g.update(func(state *policy.State) { state.Retry(&x.once, g.Now()) })

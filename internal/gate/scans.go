@@ -23,7 +23,7 @@ const (
 type scans struct {
 	mu       sync.Mutex
 	known    *simplelru.LRU[spanID, *scan]
-	reported map[reportID]bool
+	reported *simplelru.LRU[reportID, bool]
 	pending  map[chan struct{}]bool
 	backlog  *semaphore.Weighted
 }
@@ -37,7 +37,7 @@ type spanID struct {
 	scanned bool // the settings can change that
 }
 
-// A reportID is something that is logged once per run.
+// A reportID is something that is logged once per run, unless it has been forgotten.
 type reportID struct {
 	digest          flow.Digest
 	flagged, unread bool
@@ -57,7 +57,8 @@ func (s *scan) failed() bool { return s.err != nil || s.verdict.Flagged() }
 
 func newScans() *scans {
 	known, _ := simplelru.NewLRU[spanID, *scan](maxRemembered, nil) // fails only for a size below 1
-	return &scans{known: known, reported: map[reportID]bool{}, pending: map[chan struct{}]bool{}, backlog: semaphore.NewWeighted(maxBacklog)}
+	reported, _ := simplelru.NewLRU[reportID, bool](maxRemembered, nil)
+	return &scans{known: known, reported: reported, pending: map[chan struct{}]bool{}, backlog: semaphore.NewWeighted(maxBacklog)}
 }
 
 func (s *scans) of(id spanID) *scan {
@@ -80,8 +81,8 @@ func (s *scans) forget(id spanID) {
 func (s *scans) firstReport(id reportID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	first := !s.reported[id]
-	s.reported[id] = true
+	first := !s.reported.Contains(id)
+	s.reported.Add(id, true)
 	return first
 }
 

@@ -2,16 +2,33 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
 	"drawbar/internal/trace"
 )
+
+// A client that leaves after this much silence has given up on the server. Sooner, it has had enough.
+const stalledAfter = 10 * time.Second
+
+// whoLeft words a hang-up, which net/http calls only "EOF" or "context canceled".
+func (x *exchange) whoLeft(err error) error {
+	switch {
+	case x.ctx.Err() != nil && errors.Is(err, context.Canceled):
+		return errors.New("the client left before the server had answered")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the server hung up: %w", err)
+	}
+	return err
+}
 
 // finish ends the exchange with its one summary.
 func (g *Gate) finish(x *exchange, done trace.RequestDone) {
@@ -42,11 +59,15 @@ func (g *Gate) finish(x *exchange, done trace.RequestDone) {
 // recordAtClose finishes the exchange once the transport is done with reply.
 func (g *Gate) recordAtClose(x *exchange, reply *http.Response) {
 	x.keepReceived(reply)
-	m := &metered{source: reply.Body, sent: &x.sent}
+	m := &metered{source: reply.Body, sent: &x.sent, now: g.Now}
 	m.finish = sync.OnceFunc(func() {
 		done := trace.RequestDone{Status: reply.StatusCode, Received: m.received.Load()}
-		if err := m.broke.Load(); err != nil && x.ctx.Err() == nil {
-			done.Error = g.hide((*err).Error())
+		switch broke := m.broke.Load(); {
+		case broke == nil:
+		case x.ctx.Err() == nil:
+			done.Error = g.hide(x.whoLeft(broke.err).Error())
+		case broke.after >= stalledAfter:
+			done.Error = "the client left when the server had sent nothing for " + broke.after.Round(time.Second).String()
 		}
 		if x.reply != nil {
 			usage := x.reply.units.Usage()
@@ -62,16 +83,22 @@ type metered struct {
 	source   io.ReadCloser
 	sent     *atomic.Int64
 	received atomic.Int64
-	broke    atomic.Pointer[error]
+	broke    atomic.Pointer[failedRead]
+	now      func() time.Time
 	finish   func()
 }
 
+type failedRead struct {
+	err   error
+	after time.Duration
+}
+
 func (m *metered) Read(p []byte) (int, error) {
+	began := m.now()
 	n, err := m.source.Read(p)
 	m.received.Add(int64(n))
 	if err != nil && !errors.Is(err, io.EOF) {
-		broke := err
-		m.broke.Store(&broke)
+		m.broke.Store(&failedRead{err, m.now().Sub(began)})
 	}
 	return n, err
 }

@@ -14,6 +14,8 @@ import (
 	"drawbar/internal/flow"
 )
 
+const dialTimeout = 30 * time.Second
+
 // A Network makes connections.
 type Network interface {
 	// Dial resolves "host:port" and connects, but only to an address that vet accepts.
@@ -46,6 +48,8 @@ func (d dialler) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		}
 		address = net.JoinHostPort(d.reach.Address.String(), port)
 	}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
 	return d.closed.Vet(d.network.Dial(ctx, address, d.vet))
 }
 
@@ -71,7 +75,6 @@ type machine struct{}
 
 func (machine) Dial(ctx context.Context, address string, vet func(netip.Addr) error) (net.Conn, error) {
 	dialer := net.Dialer{
-		Timeout: 30 * time.Second,
 		Control: func(_, resolved string, _ syscall.RawConn) error {
 			at, err := netip.ParseAddrPort(resolved)
 			if err != nil {
