@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -93,7 +94,7 @@ func ParseHost(host string) (string, error) {
 		return ip.Unmap().String(), nil
 	}
 	name, err := hostProfile.ToASCII(strings.TrimSuffix(host, "."))
-	if err != nil || strings.ContainsFunc(name, notInHostName) || strings.HasSuffix(name, ".") {
+	if err != nil || !utf8.ValidString(host) || strings.ContainsFunc(name, notInHostName) || strings.HasSuffix(name, ".") {
 		return "", fmt.Errorf("%q is not a host name", host)
 	}
 	// Resolvers read 2130706433, 0x7f.1 and 127.1 as addresses; no real top-level name is a number.
