@@ -14,7 +14,7 @@ import (
 
 // A package may import those of its own layer and of the layers before it.
 var layers = [][]string{
-	{"plain", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer",
+	{"plain", "lazy", "flow", "policy", "service", "llm", "detect", "patience", "body", "tokenizer",
 		"sse", "reply", "defuse", "provenance", "tool", "plan", "redact"}, // no I/O, no clock
 	{"statefile", "ca", "vault", "upstream", "trace", "consent", "config", "discover", "guest", "protect", "jsonl",
 		"marks", "pins", "mcp", "login", "platform", "notify", "advisory", "depends", "supply"},
