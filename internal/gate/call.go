@@ -31,8 +31,7 @@ func (g *Gate) judgeCall(parent *exchange, call flow.ToolCall) verdict {
 	x.facts.Call.Offered = parent.turn.Offered(call.Name)
 	decision := g.settle(x)
 	if decision.Outcome != policy.Allow {
-		g.recordRefusal(x, decision.Reasons)
-		return verdict{refusal: plain.Line(g.hide(decision.Reasons[0].Message))}
+		return verdict{refusal: g.refuseInWords(x, decision.Reasons)}
 	}
 	if err := g.passCall(x, decision); err != nil {
 		return verdict{refusal: plain.Line("Drawbar stopped this tool call: " + err.Error())}

@@ -89,8 +89,7 @@ func (l *link) judgeErrand(ctx context.Context, errand mcp.Errand) (refusal stri
 	l.describeCall(x, arguments)
 	decision := l.settle(x)
 	if decision.Outcome != policy.Allow {
-		l.recordRefusal(x, decision.Reasons)
-		return plain.Line(l.hide(decision.Reasons[0].Message))
+		return l.refuseInWords(x, decision.Reasons)
 	}
 	// The result may come under another id, or as a task's.
 	l.learn(x.id, x.profile.Labels&flow.Private, facts.Call.Name)

@@ -135,8 +135,7 @@ func (l *link) screenTexts(x *exchange, spans []flow.Span, texts []string) (with
 	}
 	decision := l.settle(x)
 	if decision.Outcome != policy.Allow {
-		l.recordRefusal(x, decision.Reasons)
-		return nil, plain.Line(l.hide(decision.Reasons[0].Message))
+		return nil, l.refuseInWords(x, decision.Reasons)
 	}
 	if err := l.recordPass(x, decision); err != nil {
 		return nil, plain.Line("Drawbar stopped this MCP message: it could not be recorded: " + err.Error())

@@ -22,6 +22,12 @@ func (g *Gate) refuse(x *exchange, reasons []policy.Reason) *http.Response {
 	return x.respond(reply)
 }
 
+// refuseInWords is refuse for a tool call or an MCP message, which gets no reply of its own.
+func (g *Gate) refuseInWords(x *exchange, reasons []policy.Reason) string {
+	g.recordRefusal(x, reasons)
+	return plain.Line(g.hide(reasons[0].Message))
+}
+
 func (g *Gate) recordRefusal(x *exchange, reasons []policy.Reason) {
 	defer g.countRefusals(x, reasons)
 	if x.reason = reasons[0].Code; !reasons[0].Routine() {

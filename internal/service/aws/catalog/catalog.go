@@ -68,16 +68,6 @@ func (a *API) Speaks(protocols ...Protocol) bool {
 // Operation returns nil if a has none of that exact name.
 func (a *API) Operation(name string) *Operation { return a.content().byName[name] }
 
-// Operations returns all of a's operations, by name.
-func (a *API) Operations() []*Operation {
-	var all []*Operation
-	for _, op := range a.content().byName {
-		all = append(all, op)
-	}
-	slices.SortFunc(all, func(a, b *Operation) int { return strings.Compare(a.Name, b.Name) })
-	return all
-}
-
 // All returns every API. Here and in the other lists, larger APIs come first.
 func All() []*API { return index().all }
 
