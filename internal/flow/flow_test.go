@@ -87,7 +87,7 @@ func TestOnlyOrdinaryAddressesArePublic(t *testing.T) {
 }
 
 func FuzzANormalisedHostStaysAsItIs(f *testing.F) {
-	for _, seed := range []string{"Example.com.", "bücher.example", "::ffff:1.2.3.4", "１２７.0.0.1"} {
+	for _, seed := range []string{"Example.com.", "bücher.example", "::ffff:1.2.3.4", "１２７.0.0.1", "Exam\x9d"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -65,6 +65,8 @@ func (s *scrubber) block(block map[string]any, place string, keep func(name, val
 			s.note(place + "." + name)
 		case isText:
 			block[name] = kept
+		default:
+			block[name] = s.value(block[name], place+"."+name)
 		}
 	}
 }

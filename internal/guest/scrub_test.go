@@ -9,6 +9,7 @@ import (
 // The fuzzer shapes the settings, and each text in them then gets a token.
 func FuzzNoShapeOfSettingsKeepsAToken(f *testing.F) {
 	f.Add(`{"env":{"EDITOR":"vi","A_TOKEN":"x"},"hooks":[{"command":"curl -u ada:made-up https://ada@corp.example/?key=1"}]}`)
+	f.Add(`{"env":{"EDITOR":["x"],"CLAUDE_CODE_X":{"a":"x"}}}`)
 	f.Add(`{"mcpServers":{"mail":{"args":["--token","x"],"headers":{"X-Team":"a"},"url":"https://mail.example"}},"apiKeyHelper":"pass"}`)
 	token := "ghp_" + strings.Repeat("madeup", 6)
 	var plant func(any) any
