@@ -141,8 +141,9 @@ func BenchmarkPathTurn(b *testing.B) {
 }
 
 // A run's history is compacted every 20 turns, so that its input grows as its turns do.
+// A shorter run would seem cheaper, since the last of what it reads is never indexed.
 func BenchmarkPathRun(b *testing.B) {
-	for _, turns := range []int{100, 1000} {
+	for _, turns := range []int{300, 3000} {
 		b.Run(fmt.Sprint(turns, "turns"), func(b *testing.B) {
 			n, request := newBench(b, streamed(1)), history(0, 0)
 			empty := len(request)
