@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"os"
@@ -219,4 +220,28 @@ func subcommand(of *cobra.Command, name string) *cobra.Command {
 		}
 	}
 	return nil
+}
+
+func TestTheManualsPageOnFaultsNamesTestsThatExist(t *testing.T) {
+	var sources []byte
+	for _, pattern := range []string{"e2e", "internal/*", "internal/*/*", "internal/*/*/*"} {
+		paths, _ := filepath.Glob("../../" + pattern + "/*_test.go")
+		for _, path := range paths {
+			source, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sources = append(sources, source...)
+		}
+	}
+	spans := strings.Join(readManual(t)["../../docs/faults.md"].spans, "\n")
+	names := regexp.MustCompile(`(?m)^[A-Z][[:alnum:]]{14,}$`).FindAllString(spans, -1)
+	for _, name := range names {
+		if !bytes.Contains(sources, []byte("func Test"+name+"(")) {
+			t.Errorf("there is no Test%s", name)
+		}
+	}
+	if len(names) == 0 {
+		t.Error("found no name")
+	}
 }
