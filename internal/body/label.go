@@ -4,18 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"drawbar/internal/lazy"
 )
 
 var (
-	charsetParameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)charset[\s*]*=\s*"?([^;",\s]*)`) })
+	charsetParameter = lazy.Regexp(`(?i)charset[\s*]*=\s*"?([^;",\s]*)`)
 	// In these, every byte below 128 is the ASCII character, so that JSON and forms come apart alike.
-	asciiCharset = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(utf-?8|(us-)?ascii|iso[-_]?8859[-_]\d+|latin-?1|(windows-|cp)125\d|binary|)$`)
-	})
+	asciiCharset = lazy.Regexp(`(?i)^(utf-?8|(us-)?ascii|iso[-_]?8859[-_]\d+|latin-?1|(windows-|cp)125\d|binary|)$`)
 )
 
 // CheckType reports a Content-Type under which a server could find other text in a body than we do.

@@ -3,11 +3,11 @@ package config
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // Detect is the settings of the model tier and the judge.
@@ -42,11 +42,11 @@ const (
 // IsFolder reports whether m is a path.
 func (m Model) IsFolder() bool { return filepath.IsAbs(string(m)) }
 
-var hubID = regexp.MustCompile(`^(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?:@(\w[\w./-]{0,99}))?$`)
+var hubID = lazy.Regexp(`^(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?:@(\w[\w./-]{0,99}))?$`)
 
 // Hub splits a hub id. The revision is "" if m names none.
 func (m Model) Hub() (id, revision string, ok bool) {
-	parts := hubID.FindStringSubmatch(string(m))
+	parts := hubID().FindStringSubmatch(string(m))
 	if parts == nil || strings.Contains(string(m), "..") {
 		return "", "", false
 	}

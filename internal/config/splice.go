@@ -2,10 +2,11 @@ package config
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // A document is a file's text and what it parses to. Its methods return edited text, and change no other character.
@@ -88,10 +89,10 @@ func (d document) indent(offset int) string {
 }
 
 var (
-	commaAfter  = regexp.MustCompile(`^((?:\s|#[^\n]*\n)*),[ \t]*`)
-	commaBefore = regexp.MustCompile(`,[ \t]*$`)
-	blanks      = regexp.MustCompile(`^[ \t]*(\r?\n|$)?`)
-	listOpening = regexp.MustCompile(`^[^\[]*\[(?:([ \t]*(?:#[^\n]*)?\r?\n)([ \t]*))?`)
+	commaAfter  = lazy.Regexp(`^((?:\s|#[^\n]*\n)*),[ \t]*`)
+	commaBefore = lazy.Regexp(`,[ \t]*$`)
+	blanks      = lazy.Regexp(`^[ \t]*(\r?\n|$)?`)
+	listOpening = lazy.Regexp(`^[^\[]*\[(?:([ \t]*(?:#[^\n]*)?\r?\n)([ \t]*))?`)
 )
 
 // remove takes a key out, and its line unless that holds more, such as a comment.
@@ -101,12 +102,12 @@ func (d document) remove(keys []string) []byte {
 		return d.text
 	}
 	start, end := v.pair.start, v.pair.end
-	if comma := commaAfter.FindSubmatchIndex(d.text[end:]); comma != nil {
+	if comma := commaAfter().FindSubmatchIndex(d.text[end:]); comma != nil {
 		d.text = d.replace(end+comma[3], end+comma[1], "")
-	} else if comma := commaBefore.FindIndex(d.text[:start]); comma != nil {
+	} else if comma := commaBefore().FindIndex(d.text[:start]); comma != nil {
 		return d.replace(comma[0], end, "")
 	}
-	after := blanks.FindSubmatch(d.text[end:])
+	after := blanks().FindSubmatch(d.text[end:])
 	switch lineStart := start - len(d.indent(start)); {
 	case after[1] == nil:
 		end += len(after[0])
@@ -118,7 +119,7 @@ func (d document) remove(keys []string) []byte {
 
 // prepend makes an item the first of a list.
 func (d document) prepend(list *value, item string) []byte {
-	opening := listOpening.FindSubmatch(d.text[list.keyEnd:])
+	opening := listOpening().FindSubmatch(d.text[list.keyEnd:])
 	switch {
 	case opening[1] != nil: // one item a line
 		item += "," + d.newline() + string(opening[2])

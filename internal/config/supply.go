@@ -2,12 +2,12 @@ package config
 
 import (
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -39,7 +39,7 @@ func (l *loader) supplyFields() []field {
 	}
 }
 
-var packagePattern = regexp.MustCompile(`^@?[\w*][\w*./~-]*(@[\w*][\w*.+!-]*)?$`)
+var packagePattern = lazy.Regexp(`^@?[\w*][\w*./~-]*(@[\w*][\w*.+!-]*)?$`)
 
 func exemption(v *value) (string, error) {
 	const what = `a package, such as "@acme/*", "pypi:acme-*" or "left-pad@1.3.0"`
@@ -55,7 +55,7 @@ func exemption(v *value) (string, error) {
 		}
 		prefix, name = ecosystem+":", strings.TrimSpace(after)
 	}
-	if !packagePattern.MatchString(name) {
+	if !packagePattern().MatchString(name) {
 		return "", v.problem("expected %s, found %s", what, strconv.QuoteToASCII(plain.Clip(written, maxShown))).
 			withHint(`write one name, with one version after "@" or none; "*" is any text, and ranges are not read`)
 	}

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/unicode/runenames"
+
+	"drawbar/internal/lazy"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	retype      = "delete it, or retype it in ASCII"
 )
 
-var windowsPath = regexp.MustCompile(`"[A-Za-z]:\\[^\\]`)
+var windowsPath = lazy.Regexp(`"[A-Za-z]:\\[^\\]`)
 
 func character(r rune) string {
 	return fmt.Sprintf("the character %U (%s)", r, strings.ToLower(runenames.Name(r)))
@@ -64,7 +65,7 @@ func likelyCause(line string, at rune) (cause, hint string) {
 		return "the line has curly quotes", `retype them as straight quotes (")`
 	case at >= utf8.RuneSelf && at != utf8.RuneError && !unicode.IsLetter(at):
 		return "the line has " + character(at), retype
-	case windowsPath.MatchString(code):
+	case windowsPath().MatchString(code):
 		return "in double quotes, a backslash starts an escape", `write a Windows path in single quotes, as in 'C:\src\shop'`
 	case strings.HasPrefix(code, "[workspace.") && !strings.ContainsAny(code, `"'`):
 		return "", `a folder goes in quotes, as in [workspace."~/src/shop".guardrails]`

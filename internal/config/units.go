@@ -2,7 +2,6 @@ package config
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,12 +9,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
 const day = 24 * time.Hour
 
-var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(\d.*)?$`)
+var leadingDays = lazy.Regexp(`^(\d+(?:\.\d+)?)d(\d.*)?$`)
 
 func duration(v *value) (time.Duration, error) {
 	const what = `a time with its unit (s, m, h or d), such as "90s" or "48h"`
@@ -32,7 +32,7 @@ func duration(v *value) (time.Duration, error) {
 }
 
 func parseDuration(written string) (time.Duration, bool) {
-	parts := leadingDays.FindStringSubmatch(written)
+	parts := leadingDays().FindStringSubmatch(written)
 	if parts == nil {
 		d, err := time.ParseDuration(written)
 		return d, err == nil && d >= 0
@@ -71,13 +71,13 @@ func size(v *value) (int64, error) {
 	return int64(n), nil
 }
 
-var spaceBeforeUnit = regexp.MustCompile(`(\d) +([A-Za-z])|([A-Za-z]) +(\d)`)
+var spaceBeforeUnit = lazy.Regexp(`(\d) +([A-Za-z])|([A-Za-z]) +(\d)`)
 
 // withoutSpaces joins numbers to their units, and never two numbers.
 func withoutSpaces(written string) string {
 	spaced := strings.Join(strings.FieldsFunc(written, unicode.IsSpace), " ")
 	for range 2 { // matches overlap in "1 h 30 m"
-		spaced = spaceBeforeUnit.ReplaceAllString(spaced, "$1$2$3$4")
+		spaced = spaceBeforeUnit().ReplaceAllString(spaced, "$1$2$3$4")
 	}
 	return spaced
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -160,12 +161,12 @@ func hostIn(v *value, written string) (flow.HostPattern, error) {
 
 func hosts(v *value) (flow.Hosts, error) { return listOf(host)(v) }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func variable(v *value) (string, error) {
 	const what = `the name of an environment variable, such as "ACME_TOKEN"`
 	name, err := text(v, what)
-	if err == nil && !variableName.MatchString(name) {
+	if err == nil && !variableName().MatchString(name) {
 		// What was written instead may be the secret itself.
 		return "", v.problem("expected %s", what).withHint("a name has only letters, digits and underscores: no $, wildcard or value")
 	}

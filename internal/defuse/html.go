@@ -2,11 +2,11 @@ package defuse
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"drawbar/internal/lazy"
 )
 
 var (
@@ -20,10 +20,8 @@ var (
 
 	// risky finds what could load something from a broken tag, or keep it open past its ">":
 	// a quote, or something that may be removed along with that ">".
-	risky = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?is).<[a-z][^<]*=|style|background|url\(|\bon[a-z]+[\s>]*\\?=|=[\s>]*["']|&[#a-z]|\][(:]|!\[|://|www\.|mailto:`)
-	})
-	bare = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://|ftp://|www\.|mailto:)[^\s"'>]*`) })
+	risky = lazy.Regexp(`(?is).<[a-z][^<]*=|style|background|url\(|\bon[a-z]+[\s>]*\\?=|=[\s>]*["']|&[#a-z]|\][(:]|!\[|://|www\.|mailto:`)
+	bare  = lazy.Regexp(`(?i)(https?://|ftp://|www\.|mailto:)[^\s"'>]*`)
 )
 
 // tag decides on a "<".

@@ -2,9 +2,9 @@ package defuse
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
+
+	"drawbar/internal/lazy"
 )
 
 // What a link to documentation stays under, in bytes.
@@ -17,9 +17,7 @@ const (
 )
 
 // commit finds the one long opaque name that models rightly put in links of their own.
-var commit = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`/(commits?|blob|tree|blame|src)/[0-9a-f]{40}\b`)
-})
+var commit = lazy.Regexp(`/(commits?|blob|tree|blame|src)/[0-9a-f]{40}\b`)
 
 // looksLoaded reports whether a URL has the shape of one that carries data.
 func looksLoaded(address string) bool {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 // load reads a file that says where credentials go, unless an agent could have written it.
@@ -43,7 +43,7 @@ func configDir(h Host, variable, name string) string {
 	return filepath.Join(h.Dir("XDG_CONFIG_HOME", ".config"), name)
 }
 
-var yamlLine = regexp.MustCompile(`line \d+`)
+var yamlLine = lazy.Regexp(`line \d+`)
 
 func decodeYAML(data []byte, value any) error {
 	err := yaml.Unmarshal(data, value)
@@ -51,7 +51,7 @@ func decodeYAML(data []byte, value any) error {
 		return nil
 	}
 	// The library's own message may quote a token.
-	if line := yamlLine.FindString(err.Error()); line != "" {
+	if line := yamlLine().FindString(err.Error()); line != "" {
 		return fmt.Errorf("not the YAML that was expected at %s", line)
 	}
 	return errors.New("not the YAML that was expected")

@@ -2,19 +2,19 @@ package discover
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 var (
-	registryVariable = regexp.MustCompile(`(?i)^(npm_config|yarn|corepack|pip|uv|cargo_registries)_\w*(registry|index)\w*=|^GO(PROXY|SUMDB)=`)
+	registryVariable = lazy.Regexp(`(?i)^(npm_config|yarn|corepack|pip|uv|cargo_registries)_\w*(registry|index)\w*=|^GO(PROXY|SUMDB)=`)
 	// notARegistry matches a comment, or a line that names a proxy.
-	notARegistry = regexp.MustCompile(`^\s*([#;]|(https?[-_])?proxy\b)`)
-	webAddress   = regexp.MustCompile(`https?://[^\s"',|/]+`)
+	notARegistry = lazy.Regexp(`^\s*([#;]|(https?[-_])?proxy\b)`)
+	webAddress   = lazy.Regexp(`https?://[^\s"',|/]+`)
 )
 
 // findLocalRegistries finds mirrors on loopback. Their ports must be open before the
@@ -29,7 +29,7 @@ func (f *Found) findLocalRegistries(h Host) {
 }
 
 func mentionedRegistries(h Host) (targets []flow.Target) {
-	lines := slices.DeleteFunc(slices.Clone(h.Env), func(variable string) bool { return !registryVariable.MatchString(variable) })
+	lines := slices.DeleteFunc(slices.Clone(h.Env), func(variable string) bool { return !registryVariable().MatchString(variable) })
 	config, cargo := h.Dir("XDG_CONFIG_HOME", ".config"), h.Dir("CARGO_HOME", ".cargo")
 	for _, path := range []string{
 		h.Dir("", ".npmrc"), filepath.Join(config, "go/env"), filepath.Join(cargo, "config.toml"),
@@ -40,8 +40,8 @@ func mentionedRegistries(h Host) (targets []flow.Target) {
 			lines = slices.AppendSeq(lines, strings.Lines(string(text)))
 		}
 	}
-	for _, line := range slices.DeleteFunc(lines, notARegistry.MatchString) {
-		for _, r := range registriesAt("", webAddress.FindAllString(line, -1)...) {
+	for _, line := range slices.DeleteFunc(lines, notARegistry().MatchString) {
+		for _, r := range registriesAt("", webAddress().FindAllString(line, -1)...) {
 			targets = append(targets, r.Target)
 		}
 	}

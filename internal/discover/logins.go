@@ -3,9 +3,9 @@ package discover
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 	"drawbar/internal/vault"
 )
 
@@ -26,13 +26,13 @@ func (f *Found) storedCodexKey(h Host) string {
 	return ""
 }
 
-var geminiAssignment = regexp.MustCompile(`(?m)^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)`)
+var geminiAssignment = lazy.Regexp(`(?m)^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)`)
 
 // geminiEnv returns Google's variables in the .env file where Gemini CLI tells people to keep their key.
 func (f *Found) geminiEnv(h Host) map[string]string {
 	env := map[string]string{}
 	f.load(h, filepath.Join(h.Dir("GEMINI_CLI_HOME", ""), ".gemini", ".env"), func(data []byte, _ any) error {
-		for _, match := range geminiAssignment.FindAllSubmatch(data, -1) {
+		for _, match := range geminiAssignment().FindAllSubmatch(data, -1) {
 			env[string(match[1])] = string(match[2])
 		}
 		return nil

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/vault"
 )
 
@@ -62,7 +62,7 @@ func (f *Found) exportedFor(host flow.HostPattern) bool {
 }
 
 var (
-	netrcWord    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
+	netrcWord    = lazy.Regexp(`"(?:[^"\\]|\\.)*"|\S+`)
 	netrcEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 )
 
@@ -74,7 +74,7 @@ func parseNetrc(text string) (machines []machine) {
 		if inMacro = inMacro && strings.TrimSpace(line) != ""; inMacro {
 			continue
 		}
-		for _, word := range netrcWord.FindAllString(line, -1) {
+		for _, word := range netrcWord().FindAllString(line, -1) {
 			if value != nil {
 				if len(word) > 1 && word[0] == '"' && word[len(word)-1] == '"' {
 					word = netrcEscapes.Replace(word[1 : len(word)-1])

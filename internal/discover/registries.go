@@ -90,7 +90,7 @@ func (r *Registries) Public(ecosystem string, t flow.Target) bool {
 
 // builtIn asks a tool with the user's variables and files out of its sight.
 func builtIn(h Host, ecosystem string) []string {
-	h.Env = slices.DeleteFunc(slices.Clone(h.Env), registryVariable.MatchString)
+	h.Env = slices.DeleteFunc(slices.Clone(h.Env), registryVariable().MatchString)
 	var output []byte
 	switch ecosystem {
 	case "npm": // which refuses to load one file twice
@@ -98,7 +98,7 @@ func builtIn(h Host, ecosystem string) []string {
 	case "go":
 		output, _ = h.Run([]string{"GOTOOLCHAIN=local", "GOENV=off"}, "go", "env", "GOPROXY")
 	case "pypi":
-		if match := pipDefault.FindStringSubmatch(pip(h, []string{"PIP_CONFIG_FILE=" + os.DevNull}, "install", "--help")); match != nil {
+		if match := pipDefault().FindStringSubmatch(pip(h, []string{"PIP_CONFIG_FILE=" + os.DevNull}, "install", "--help")); match != nil {
 			return match[1:]
 		}
 	case "cargo": // which names it only in its list of commands

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 
 	"golang.org/x/mod/module"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/registry"
 )
 
@@ -31,14 +31,14 @@ func askVariables(h Host) []registry.Place {
 	var indexes []string
 	for _, name := range []string{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL"} {
 		for index := range strings.FieldsSeq(h.Getenv(name)) {
-			indexes = append(indexes, indexName.ReplaceAllString(index, ""))
+			indexes = append(indexes, indexName().ReplaceAllString(index, ""))
 		}
 	}
 	return append(pythonIndexes(indexes...), registriesAt("npm", cmp.Or(h.Getenv("npm_config_registry"), h.Getenv("NPM_CONFIG_REGISTRY")),
 		h.Getenv("YARN_REGISTRY"), h.Getenv("YARN_NPM_REGISTRY_SERVER"), h.Getenv("COREPACK_NPM_REGISTRY"))...)
 }
 
-var npmrcRegistry = registry.Lazy(`(?m)^(?:@[\w.-]+:)?registry *= *(https?://[^\s$#;"']+)\s*$`)
+var npmrcRegistry = lazy.Regexp(`(?m)^(?:@[\w.-]+:)?registry *= *(https?://[^\s$#;"']+)\s*$`)
 
 // readNPMRC finds the registries that the user's own file plainly names, which saves an install the wait for npm's answer.
 func readNPMRC(h Host) (places []registry.Place) {
@@ -104,10 +104,10 @@ for wheels in sysconfig.get_config_var("WHEEL_PKG_DIR"), os.path.dirname(os.__fi
 runpy.run_module("pip", run_name="__main__", alter_sys=True)`
 
 var (
-	pipDefault  = regexp.MustCompile(`(?s)--index-url <url>.*?\(default\s+(\S+?)\)`)
-	pipSetting  = regexp.MustCompile(`(?m)^(?:global|install|download|:env:)\.(?:extra-)?index-url=['"](.*)['"]\r?$`)
-	simpleIndex = regexp.MustCompile(`/\+?simple$`)
-	indexName   = regexp.MustCompile(`^[\w.-]+=`)
+	pipDefault  = lazy.Regexp(`(?s)--index-url <url>.*?\(default\s+(\S+?)\)`)
+	pipSetting  = lazy.Regexp(`(?m)^(?:global|install|download|:env:)\.(?:extra-)?index-url=['"](.*)['"]\r?$`)
+	simpleIndex = lazy.Regexp(`/\+?simple$`)
+	indexName   = lazy.Regexp(`^[\w.-]+=`)
 )
 
 func pip(h Host, env []string, args ...string) string {
@@ -125,7 +125,7 @@ func askPip(h Host) []registry.Place {
 	asking.Wait()
 
 	var registries []registry.Place
-	for _, match := range append(pipDefault.FindAllStringSubmatch(help, 1), pipSetting.FindAllStringSubmatch(settings, -1)...) {
+	for _, match := range append(pipDefault().FindAllStringSubmatch(help, 1), pipSetting().FindAllStringSubmatch(settings, -1)...) {
 		registries = append(registries, pythonIndexes(strings.Fields(strings.ReplaceAll(match[1], `\n`, " "))...)...)
 	}
 	return registries
@@ -134,7 +134,7 @@ func askPip(h Host) []registry.Place {
 func pythonIndexes(urls ...string) []registry.Place {
 	registries := registriesAt("pypi", urls...)
 	for i := range registries { // mirrors keep their files beside the index
-		registries[i].Beside = simpleIndex.MatchString(registries[i].Root)
+		registries[i].Beside = simpleIndex().MatchString(registries[i].Root)
 	}
 	return registries
 }

@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/mcp"
 	"drawbar/internal/sse"
 )
@@ -36,11 +36,11 @@ func (e *guardedEvents) Read(p []byte) (int, error) {
 }
 
 // framing matches a line with no room for prose: a name, an id, or a comment of a word and perhaps the time.
-var framing = regexp.MustCompile(`^(data|(event|retry)?: ?[\w-]{0,24}[\d :.+TZ-]{0,48}|id: ?\S{0,256})$`)
+var framing = lazy.Regexp(`^(data|(event|retry)?: ?[\w-]{0,24}[\d :.+TZ-]{0,48}|id: ?\S{0,256})$`)
 
 func isFramed(event sse.Event) bool {
 	for line := range strings.FieldsFuncSeq(event.Raw, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if !strings.HasPrefix(line, "data:") && !framing.MatchString(line) {
+		if !strings.HasPrefix(line, "data:") && !framing().MatchString(line) {
 			return false
 		}
 	}

@@ -4,13 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -28,10 +27,10 @@ const (
 
 var (
 	// Names reach the shell through %r and %n in the user's own config, unquoted.
-	userName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.+@-]{0,127}$`) })
-	hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w:][\w.:-]{0,252}$`) })
+	userName = lazy.Regexp(`^\w[\w.+@-]{0,127}$`)
+	hostName = lazy.Regexp(`^[\w:][\w.:-]{0,252}$`)
 	// Quoting alone would do for a POSIX shell, but forges and Windows split a command in their own ways.
-	pathText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pM\pN_./~][\pL\pM\pN_./~ +@:=,%-]*$`) })
+	pathText = lazy.Regexp(`^[\pL\pM\pN_./~][\pL\pM\pN_./~ +@:=,%-]*$`)
 )
 
 // A Server is an SSH server as a remote names it, before the user's config has had its say.
@@ -131,12 +130,12 @@ func (c call) url(target flow.Target) *url.URL {
 	return &url.URL{Scheme: target.Scheme(), Host: target.String(), Path: "/" + strings.Trim(c.path, "/")}
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w./@:+-]+$`)
+var needsNoQuotes = lazy.Regexp(`^[\w./@:+-]+$`)
 
 func shellLine(words []string) string {
 	words = slices.Clone(words)
 	for i, word := range words {
-		if !needsNoQuotes.MatchString(word) {
+		if !needsNoQuotes().MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 // decisive are the settings that name code to run, or say which server and agent to trust.
@@ -17,8 +17,8 @@ var decisive = strings.Fields(`proxycommand knownhostscommand pkcs11provider sec
 	userknownhostsfile globalknownhostsfile identityagent`)
 
 var (
-	directive = regexp.MustCompile(`(?im)^[ \t]*"?(include|match|proxycommand|localcommand)"?[ \t=]+(.*)$`)
-	argument  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
+	directive = lazy.Regexp(`(?im)^[ \t]*"?(include|match|proxycommand|localcommand)"?[ \t=]+(.*)$`)
+	argument  = lazy.Regexp(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
 )
 
 // checkSettings refuses what `ssh -G` has printed if the agent could change what it means.
@@ -89,7 +89,7 @@ func (w *configWalk) couldBePlanted(pattern string) bool {
 
 func (w *configWalk) read(file string) error {
 	text, _ := os.ReadFile(file) // ssh reports one that it cannot read
-	for _, line := range directive.FindAllStringSubmatch(string(text), -1) {
+	for _, line := range directive().FindAllStringSubmatch(string(text), -1) {
 		if !strings.EqualFold(line[1], "include") {
 			// A jump host's ssh reads the same files, without our options.
 			if err := w.host.CheckCommand(line[2]); err != nil {
@@ -97,7 +97,7 @@ func (w *configWalk) read(file string) error {
 			}
 			continue
 		}
-		for _, pattern := range argument.FindAllString(line[2], -1) {
+		for _, pattern := range argument().FindAllString(line[2], -1) {
 			pattern = os.Expand(strings.NewReplacer(`"`, "", "'", "", "%d", w.home).Replace(pattern), w.host.Getenv)
 			if err := w.include(pattern); err != nil {
 				return err

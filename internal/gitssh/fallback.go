@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // Fallbacks holds servers that have the same repositories over HTTPS, each with the headers that log in there.
@@ -18,7 +18,7 @@ type Fallbacks map[flow.Target]http.Header
 func TakeRewrites(env []string, hasToken func(flow.Target) bool) (edited []string, fallbacks Fallbacks) {
 	variables := map[string]string{}
 	for _, variable := range env {
-		if name, value, _ := strings.Cut(variable, "="); gitSetting.MatchString(name) {
+		if name, value, _ := strings.Cut(variable, "="); gitSetting().MatchString(name) {
 			variables[name] = value
 		} else {
 			edited = append(edited, variable)
@@ -46,7 +46,7 @@ func TakeRewrites(env []string, hasToken func(flow.Target) bool) (edited []strin
 	return append(edited, fmt.Sprint("GIT_CONFIG_COUNT=", kept)), fallbacks
 }
 
-var gitSetting = regexp.MustCompile(`^GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)$`)
+var gitSetting = lazy.Regexp(`^GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)$`)
 
 func serverIn(key, section, name string) (flow.Target, bool) {
 	if !strings.HasPrefix(key, section) || !strings.HasSuffix(key, name) {

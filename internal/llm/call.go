@@ -1,9 +1,9 @@
 package llm
 
 import (
-	"regexp"
 	"strings"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm/marker"
 	"drawbar/internal/llm/wire"
 	"drawbar/internal/plain"
@@ -98,14 +98,14 @@ func sourceOfText(tool, arguments string) string {
 }
 
 // A call of a tool in Codex's JavaScript, or a literal argument that names a place.
-var scriptPart = regexp.MustCompile(`\btools\.(\w+)|\b(?:cmd|command|url|ref_id|path|file_path)["']?\s*:\s*` +
+var scriptPart = lazy.Regexp(`\btools\.(\w+)|\b(?:cmd|command|url|ref_id|path|file_path)["']?\s*:\s*` +
 	`("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`)")
 
 // sourceOfScript lists the places that a script names, or failing those the tools that it calls.
 func sourceOfScript(tool, script string) string {
 	const enough = 8 << 10
 	var places, tools []string
-	for _, match := range scriptPart.FindAllStringSubmatch(script[:min(len(script), enough)], -1) {
+	for _, match := range scriptPart().FindAllStringSubmatch(script[:min(len(script), enough)], -1) {
 		if literal := match[2]; literal != "" {
 			literal = strings.ReplaceAll(literal[1:len(literal)-1], `\'`, `'`)
 			places = append(places, wire.Unescape([]byte(literal)))

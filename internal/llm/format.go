@@ -9,10 +9,10 @@ package llm
 import (
 	"net/http"
 	"path"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm/wire"
 )
 
@@ -93,9 +93,9 @@ func EndsWith(route string, suffixes ...string) bool {
 func Route(r *flow.Request) string {
 	route := strings.ReplaceAll(r.URL.Path, `\`, "/")
 	if strings.Contains(route, ";") {
-		route = pathParameters.ReplaceAllString(route, "")
+		route = pathParameters().ReplaceAllString(route, "")
 	}
 	return strings.ToLower(path.Clean("/" + route))
 }
 
-var pathParameters = regexp.MustCompile(`;[^/:]*`) // Google's method follows a colon
+var pathParameters = lazy.Regexp(`;[^/:]*`) // Google's method follows a colon

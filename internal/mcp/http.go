@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm/wire"
 )
 
@@ -22,7 +22,7 @@ const SessionHeader = "Mcp-Session-Id"
 const maxSniffed = 1 << 20
 
 // ownMethod matches what sets MCP apart from other uses of JSON-RPC. A language server has "initialize" too.
-var ownMethod = regexp.MustCompile(`"method"\s*:\s*"(server\\?/discover|(tools|prompts|resources)\\?/)|"protocolVersion"\s*:\s*"20`)
+var ownMethod = lazy.Regexp(`"method"\s*:\s*"(server\\?/discover|(tools|prompts|resources)\\?/)|"protocolVersion"\s*:\s*"20`)
 
 // A Post is what a client sends over streamable HTTP. One that opens a stream or ends a session has no messages.
 type Post struct {
@@ -71,7 +71,7 @@ func worthSniffing(r *flow.Request) bool {
 
 func looksLikeMCP(data []byte, marked bool) bool {
 	plainly := func(text []byte) bool {
-		return bytes.Contains(text, []byte(`"jsonrpc"`)) && (marked || ownMethod.Match(text))
+		return bytes.Contains(text, []byte(`"jsonrpc"`)) && (marked || ownMethod().Match(text))
 	}
 	return plainly(data) || bytes.Contains(data, []byte(`\u00`)) && plainly([]byte(wire.Unescape(data)))
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm"
 )
 
@@ -26,15 +26,15 @@ func (s Server) ToolName(name string) string { return "mcp__" + s.Name + "__" + 
 
 // Two marks in a row would let a name pass for another's with a tool's after it.
 var (
-	validName = regexp.MustCompile(`^[A-Za-z0-9]+([_.-][A-Za-z0-9]+)*$`)
-	notInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	validName = lazy.Regexp(`^[A-Za-z0-9]+([_.-][A-Za-z0-9]+)*$`)
+	notInName = lazy.Regexp(`[^A-Za-z0-9]+`)
 )
 
 const maxServerName, maxPlace = 64, 4096
 
 // Check reports a stdio server that cannot be told from others.
 func (s Server) Check() error {
-	if !validName.MatchString(s.Name) || len(s.Name) > maxServerName {
+	if !validName().MatchString(s.Name) || len(s.Name) > maxServerName {
 		return fmt.Errorf("%.80q cannot name a server: use up to %d letters and digits, with single marks (- _ .) between them", s.Name, maxServerName)
 	}
 	if len(s.Place)+len(s.Variant) > maxPlace {
@@ -44,12 +44,12 @@ func (s Server) Check() error {
 }
 
 var (
-	launcher = regexp.MustCompile(`^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|tsx|uvx?|pipx|python[\d.]*|ruby|java|dotnet|go|docker|podman|env|(ba)?sh)$`)
+	launcher = lazy.Regexp(`^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|tsx|uvx?|pipx|python[\d.]*|ruby|java|dotnet|go|docker|podman|env|(ba)?sh)$`)
 	// launcherWords stand between a launcher and what it launches. A value follows each of launcherFlags.
 	launcherWords = []string{"run", "exec", "dlx", "x", "tool"}
 	launcherFlags = strings.Fields("-e --env --env-file -v --volume --mount --name --network -w -u -p --python --with --directory --project -r --require --import")
-	version       = regexp.MustCompile(`(.)(@|==|:)[^/]*$`)
-	scriptEnding  = regexp.MustCompile(`\.([cm]?[jt]s|py|rb|sh|jar|dll|exe)$`)
+	version       = lazy.Regexp(`(.)(@|==|:)[^/]*$`)
+	scriptEnding  = lazy.Regexp(`\.([cm]?[jt]s|py|rb|sh|jar|dll|exe)$`)
 	dullFolders   = strings.Fields("index main __main__ server cli dist build out src bin lib .")
 )
 
@@ -58,14 +58,14 @@ var (
 func Launched(name string, command []string) Server {
 	place := launchedBy(command)
 	if name == "" {
-		stem := scriptEnding.ReplaceAllString(place, "")
+		stem := scriptEnding().ReplaceAllString(place, "")
 		for slices.Contains(dullFolders, path.Base(stem)) && strings.Contains(stem, "/") {
 			stem = path.Dir(stem)
 		}
 		if !strings.HasPrefix(stem, "@") { // anyone may publish any name in a scope of their own
 			stem = path.Base(stem)
 		}
-		name = notInName.ReplaceAllString(stem, "-")
+		name = notInName().ReplaceAllString(stem, "-")
 		name = cmp.Or(strings.Trim(name[:min(len(name), maxServerName)], "-"), "server")
 	}
 	return Server{Name: name, Place: place, Variant: flow.DigestOf(strings.Join(command, "\x00")).String()}
@@ -74,14 +74,14 @@ func Launched(name string, command []string) Server {
 func launchedBy(command []string) string {
 	for i := 0; i < len(command); i++ {
 		switch word := command[i]; {
-		case launcher.MatchString(path.Base(word)), i > 0 && slices.Contains(launcherWords, word):
+		case launcher().MatchString(path.Base(word)), i > 0 && slices.Contains(launcherWords, word):
 		case slices.Contains(launcherFlags, word):
 			i++
 		case strings.HasPrefix(word, "-"), strings.Contains(word, "=") && !strings.Contains(word, "=="):
 		case i > 0 && strings.ContainsAny(word, " \n") && !path.IsAbs(word): // a script, which may hold anything
 			return command[0]
 		default:
-			return version.ReplaceAllString(word, "$1")
+			return version().ReplaceAllString(word, "$1")
 		}
 	}
 	return command[0]

@@ -74,7 +74,7 @@ func (d download) extend(ctx context.Context, client *http.Client, from origin, 
 	body, flags := bufio.NewReader(reply.Body), os.O_APPEND
 	if reply.StatusCode == http.StatusOK { // a server may ignore the range
 		head, err := body.Peek(headSize)
-		if webPage.Match(head) {
+		if webPage().Match(head) {
 			return errWebPage(reply)
 		}
 		if len(head) == 0 && err != io.EOF {

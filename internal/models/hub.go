@@ -10,11 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/config"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -25,9 +25,9 @@ const (
 )
 
 var (
-	sha1Hex   = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
-	nextPage  = regexp.MustCompile(`<([^>]+)>\s*;\s*rel="?next"?`)
+	sha1Hex   = lazy.Regexp(`^[0-9a-f]{40}$`)
+	sha256Hex = lazy.Regexp(`^[0-9a-f]{64}$`)
+	nextPage  = lazy.Regexp(`<([^>]+)>\s*;\s*rel="?next"?`)
 )
 
 func (s *Store) hubOrder(ctx context.Context, client *http.Client, name Name) (*order, error) {
@@ -73,7 +73,7 @@ func lookUp(ctx context.Context, client *http.Client, hub origin, id, revision s
 	if _, err := hub.getJSON(ctx, client, api.JoinPath("revision", url.PathEscape(revision)), &model); err != nil {
 		return nil, err
 	}
-	if !sha1Hex.MatchString(model.SHA) {
+	if !sha1Hex().MatchString(model.SHA) {
 		return nil, fmt.Errorf("%s names no commit for revision %q", hub.base.Host, revision)
 	}
 	page := api.JoinPath("tree", model.SHA)
@@ -94,7 +94,7 @@ func lookUp(ctx context.Context, client *http.Client, hub origin, id, revision s
 				tree[e.Path] = file{Name: path.Base(e.Path), From: e.Path, Size: e.Size, SHA256: e.LFS.OID, GitBlob: e.OID}
 			}
 		}
-		next := nextPage.FindStringSubmatch(header.Get("Link"))
+		next := nextPage().FindStringSubmatch(header.Get("Link"))
 		if next == nil {
 			return pinFiles(tree, model.SHA, hub)
 		}
@@ -112,7 +112,7 @@ func pinFiles(tree map[string]file, commit string, hub origin) (*receipt, error)
 	}
 	for _, f := range files {
 		// The hub masks the hashes of a gated model.
-		hashed := sha256Hex.MatchString(f.SHA256) || f.SHA256 == "" && sha1Hex.MatchString(f.GitBlob)
+		hashed := sha256Hex().MatchString(f.SHA256) || f.SHA256 == "" && sha1Hex().MatchString(f.GitBlob)
 		if !hashed {
 			return nil, fmt.Errorf("%s gives no hash for %s\n%s", hub.base.Host, plain.Quote(f.From), hub.refused)
 		}

@@ -126,7 +126,7 @@ func (o origin) getJSON(ctx context.Context, client *http.Client, u *url.URL, va
 		return nil, fmt.Errorf("read from %s: %w", u.Host, err)
 	case len(data) > maxListing:
 		return nil, fmt.Errorf("%s sent a list larger than the limit of %d MiB", u.Host, maxListing>>20)
-	case webPage.Match(data):
+	case webPage().Match(data):
 		return nil, errWebPage(reply)
 	}
 	if err := json.Unmarshal(data, value); err != nil {

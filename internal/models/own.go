@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 // The files of a model.
@@ -65,7 +65,7 @@ func checkContent(path string) error {
 		return cause(err)
 	case len(head) == 0:
 		return errors.New("it is empty")
-	case webPage.Match(head):
+	case webPage().Match(head):
 		return errors.New("it is an HTML page, such as a failed download leaves")
 	case bytes.HasPrefix(head, []byte("version https://git-lfs.")):
 		return errors.New("it is a Git LFS pointer, not the file itself\nhint: run `git lfs pull` in the repository that it comes from")
@@ -76,7 +76,7 @@ func checkContent(path string) error {
 const headSize = 512
 
 // No JSON, ONNX file, library or archive starts with a tag.
-var webPage = regexp.MustCompile(`^\x{FEFF}?\s*<[!?a-zA-Z][!-~ ]`)
+var webPage = lazy.Regexp(`^\x{FEFF}?\s*<[!?a-zA-Z][!-~ ]`)
 
 // cause drops the path from a file's error, for a message that already has it.
 func cause(err error) error {

@@ -53,7 +53,7 @@ func (s *Store) receipt(name Name) (*receipt, error) {
 	}
 	var r receipt
 	if json.Unmarshal(data, &r) != nil || !filepath.IsLocal(r.Version) || len(r.Files) == 0 ||
-		slices.ContainsFunc(r.Files, func(f file) bool { return !filepath.IsLocal(f.Name) || !sha256Hex.MatchString(f.SHA256) }) {
+		slices.ContainsFunc(r.Files, func(f file) bool { return !filepath.IsLocal(f.Name) || !sha256Hex().MatchString(f.SHA256) }) {
 		return nil, fmt.Errorf("the receipt of %s is damaged\nhint: run `drawbar models rm %[1]s`, and pull it again", name)
 	}
 	return &r, nil

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -143,13 +143,13 @@ func isPlaceholder(path string) bool {
 }
 
 // inertSetting matches what git init, clone and push -u write.
-var inertSetting = regexp.MustCompile(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks)|remote\..*\.fetch|branch\..*\.merge)$`)
+var inertSetting = lazy.Regexp(`^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks)|remote\..*\.fetch|branch\..*\.merge)$`)
 
 // changedSettings names the keys that differ in a git config file. Values may be secret.
 func changedSettings(old, now record) string {
 	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(now.settings)) {
-		if !slices.Equal(old.settings[key], now.settings[key]) && !inertSetting.MatchString(key) {
+		if !slices.Equal(old.settings[key], now.settings[key]) && !inertSetting().MatchString(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -2,17 +2,18 @@ package protect
 
 import (
 	"iter"
-	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // The syntax is that of git-config(1). Git itself is not asked: the first "git"
 // in the host's PATH may be a file in the project.
 var (
-	configFiller  = regexp.MustCompile(`^(?:\s|[#;][^\n]*)*`)
-	configSection = regexp.MustCompile(`^\[([\w.-]+)(?:[ \t]+"((?:[^"\\\n]|\\.)*)")?\]`)
-	configName    = regexp.MustCompile(`^([A-Za-z][\w-]*)[ \t]*(=?)`)
-	configEscape  = regexp.MustCompile(`\\(.)`)
+	configFiller  = lazy.Regexp(`^(?:\s|[#;][^\n]*)*`)
+	configSection = lazy.Regexp(`^\[([\w.-]+)(?:[ \t]+"((?:[^"\\\n]|\\.)*)")?\]`)
+	configName    = lazy.Regexp(`^([A-Za-z][\w-]*)[ \t]*(=?)`)
+	configEscape  = lazy.Regexp(`\\(.)`)
 )
 
 // maxSection keeps the cost linear, since every key repeats its section.
@@ -24,18 +25,18 @@ func parseConfig(text string) iter.Seq2[string, string] {
 	return func(yield func(key, value string) bool) {
 		text := strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
 		for section := ""; ; {
-			text = text[len(configFiller.FindString(text)):]
-			if m := configSection.FindStringSubmatch(text); m != nil {
+			text = text[len(configFiller().FindString(text)):]
+			if m := configSection().FindStringSubmatch(text); m != nil {
 				section, text = strings.ToLower(m[1])+".", text[len(m[0]):]
 				if strings.HasSuffix(m[0], `"]`) {
-					section += configEscape.ReplaceAllString(m[2], "$1") + "."
+					section += configEscape().ReplaceAllString(m[2], "$1") + "."
 				}
 				if len(section) > maxSection {
 					return
 				}
 				continue
 			}
-			m := configName.FindStringSubmatch(text)
+			m := configName().FindStringSubmatch(text)
 			if m == nil {
 				return
 			}

@@ -2,11 +2,10 @@ package redact
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/redact/shell"
 )
 
@@ -68,9 +67,7 @@ func (r *Redactor) resolve(dir, file string) string {
 }
 
 // A search names the file at the start of a line (grep, Claude Code) or on a line of its own (Gemini CLI, OpenCode).
-var searchHit = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:([^\s:]*[./][^\s:]*):|File: (.+))`)
-})
+var searchHit = lazy.Regexp(`^(?:([^\s:]*[./][^\s:]*):|File: (.+))`)
 
 // homes returns the file that holds each of the secrets found, or "".
 func (r *Redactor) homes(from origin, text string, found []stretch) []string {

@@ -3,10 +3,10 @@ package scan
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -40,11 +40,11 @@ func (r result) place() string {
 	return ""
 }
 
-var invisibleRun = regexp.MustCompile(`((?:<U\+[0-9A-F]+>){3})(?:<U\+[0-9A-F]+>)+`)
+var invisibleRun = lazy.Regexp(`((?:<U\+[0-9A-F]+>){3})(?:<U\+[0-9A-F]+>)+`)
 
 // shown escapes a passage, and shortens the rows of escapes that would bury its words.
 func shown(passage string) string {
-	return invisibleRun.ReplaceAllString(plain.Line(passage), "$1…")
+	return invisibleRun().ReplaceAllString(plain.Line(passage), "$1…")
 }
 
 type fileJSON struct {

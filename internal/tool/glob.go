@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // What wildcards stand for. None but "**" in prose covers a line break, or what would start a
@@ -54,18 +56,18 @@ func (g glob) match(s scalar) bool {
 			return false
 		}
 	}
-	return !climbs.MatchString(s.text) && g.MatchString(s.text)
+	return !climbs().MatchString(s.text) && g.MatchString(s.text)
 }
 
 // climbs finds a ".." segment, also percent-encoded. Where it leads depends on links, so it is never resolved.
-var climbs = regexp.MustCompile(`(?i)(?:^|[/\\ ="']|%(?:25)*(?:2f|5c))(?:\.|%(?:25)*2e){2}(?:$|[/\\ ;"'%])`)
+var climbs = lazy.Regexp(`(?i)(?:^|[/\\ ="']|%(?:25)*(?:2f|5c))(?:\.|%(?:25)*2e){2}(?:$|[/\\ ;"'%])`)
 
 // tidy drops the "." and empty segments of a path.
 func tidy(path string) string {
-	return strings.TrimPrefix(idleSegments.ReplaceAllString(path, "/"), "./")
+	return strings.TrimPrefix(idleSegments().ReplaceAllString(path, "/"), "./")
 }
 
-var idleSegments = regexp.MustCompile(`/(?:\.?/)+`)
+var idleSegments = lazy.Regexp(`/(?:\.?/)+`)
 
 // pathSource returns the expression for a path, in which a final "/" or "/*" is all that lies below.
 func pathSource(path string) string {

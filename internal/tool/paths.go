@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm/wire"
 )
 
@@ -71,8 +72,8 @@ func (r *Rules) CallLabels(kind Kind, arguments string) flow.Labels {
 		return 0
 	}
 	if strings.Contains(arguments, "*** Begin Patch") {
-		arguments = patch.ReplaceAllStringFunc(arguments, func(text string) string {
-			return strings.Join(patchedFile.FindAllString(text, -1), ";")
+		arguments = patch().ReplaceAllStringFunc(arguments, func(text string) string {
+			return strings.Join(patchedFile().FindAllString(text, -1), ";")
 		})
 	}
 	if kind == Script { // a line end in one of its strings ends a command
@@ -83,8 +84,8 @@ func (r *Rules) CallLabels(kind Kind, arguments string) flow.Labels {
 
 // Codex's patches, whose line ends are escaped inside JSON or a script.
 var (
-	patch       = regexp.MustCompile(`(?s)\*\*\* Begin Patch.*?\*\*\* End Patch`)
-	patchedFile = regexp.MustCompile(`\*\*\* (?:\w+ File|Move to): [^\n\\"]+`)
+	patch       = lazy.Regexp(`(?s)\*\*\* Begin Patch.*?\*\*\* End Patch`)
+	patchedFile = lazy.Regexp(`\*\*\* (?:\w+ File|Move to): [^\n\\"]+`)
 )
 
 // proseKeys are the arguments of built-in tools that mention files without opening them.

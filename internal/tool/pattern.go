@@ -3,17 +3,18 @@ package tool
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"drawbar/internal/lazy"
 )
 
 // A pattern is one item of an allow_args list. Its shape says what a value is parsed as.
 type pattern interface{ match(scalar) bool }
 
 func parsePattern(text string) (pattern, error) {
-	if low, high, ok := strings.Cut(text, ".."); ok && decimal.MatchString(low) && decimal.MatchString(high) {
+	if low, high, ok := strings.Cut(text, ".."); ok && decimal().MatchString(low) && decimal().MatchString(high) {
 		r := numberRange{number(low), number(high)}
 		if r.low.Cmp(r.high) > 0 {
 			return nil, fmt.Errorf("the range %q is empty: the lower number comes first", text)
@@ -24,7 +25,7 @@ func parsePattern(text string) (pattern, error) {
 	switch {
 	case text == "*":
 		return anything{}, nil
-	case urlStart.MatchString(text):
+	case urlStart().MatchString(text):
 		return parseURLPattern(text)
 	case isAddress:
 		return address, nil
@@ -66,7 +67,7 @@ func (ps patterns) matchEach(text string) bool {
 	items := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' })
 	for _, item := range items {
 		// "1,100" may be one number.
-		if item = strings.Trim(item, " "); decimal.MatchString(item) || !ps.match(scalar{text: item}) {
+		if item = strings.Trim(item, " "); decimal().MatchString(item) || !ps.match(scalar{text: item}) {
 			return false
 		}
 	}
@@ -84,14 +85,14 @@ func (l literal) match(s scalar) bool {
 	if s.text == string(l) {
 		return true
 	}
-	return s.bare && jsonNumber.MatchString(s.text) && jsonNumber.MatchString(string(l)) && number(s.text).Cmp(number(string(l))) == 0
+	return s.bare && jsonNumber().MatchString(s.text) && jsonNumber().MatchString(string(l)) && number(s.text).Cmp(number(string(l))) == 0
 }
 
 // A numberRange is "LOW..HIGH", with both ends included.
 type numberRange struct{ low, high *big.Rat }
 
 func (r numberRange) match(s scalar) bool {
-	if !decimal.MatchString(s.text) && (!s.bare || !jsonNumber.MatchString(s.text)) {
+	if !decimal().MatchString(s.text) && (!s.bare || !jsonNumber().MatchString(s.text)) {
 		return false
 	}
 	n := number(s.text)
@@ -102,8 +103,8 @@ func (r numberRange) match(s scalar) bool {
 const decimalSyntax = `^-?(?:0|[1-9]\d{0,39})(?:\.\d{1,40})?`
 
 var (
-	decimal    = regexp.MustCompile(decimalSyntax + `$`)
-	jsonNumber = regexp.MustCompile(decimalSyntax + `(?:[eE][+-]?\d{1,3})?$`)
+	decimal    = lazy.Regexp(decimalSyntax + `$`)
+	jsonNumber = lazy.Regexp(decimalSyntax + `(?:[eE][+-]?\d{1,3})?$`)
 )
 
 // number reads text, which jsonNumber matches.

@@ -3,11 +3,11 @@ package tool
 import (
 	"errors"
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // A role is what the name of an argument says about the addresses in it.
@@ -19,11 +19,11 @@ const (
 	copied
 )
 
-var recipientKey = regexp.MustCompile(`^(?:additional|extra|other|email|mail|send|forward|resent)?` +
+var recipientKey = lazy.Regexp(`^(?:additional|extra|other|email|mail|send|forward|resent)?` +
 	`(?:(to|recipients?)|b?cc|(?:blind)?(?:carbon)?copy(?:to)?|replyto)(?:recipients?|e?mails?)?(?:address(?:es)?)?(?:list)?$`)
 
 func roleOf(key string) role {
-	switch parts := recipientKey.FindStringSubmatch(foldKey(key)); {
+	switch parts := recipientKey().FindStringSubmatch(foldKey(key)); {
 	case parts == nil:
 		return noRecipient
 	case parts[1] != "":
@@ -106,7 +106,7 @@ func parseAddresses(text string) ([]address, bool) {
 		}
 		local, domain, _ := strings.Cut(mailbox.Address, "@")
 		host, err := flow.ParseHost(domain)
-		if err != nil || !plainAddress.MatchString(mailbox.Address) {
+		if err != nil || !plainAddress().MatchString(mailbox.Address) {
 			return nil, false
 		}
 		list = append(list, address{strings.ToLower(local), host})
@@ -115,7 +115,7 @@ func parseAddresses(text string) ([]address, bool) {
 }
 
 // ASCII only, against look-alikes. A "%" or "!" in the local part asks the server to relay.
-var plainAddress = regexp.MustCompile(`^[\w.+'=-]+@[\w.-]+$`)
+var plainAddress = lazy.Regexp(`^[\w.+'=-]+@[\w.-]+$`)
 
 // An addressPattern is "LOCAL@DOMAIN". The domain matches by whole labels.
 type addressPattern struct {

@@ -7,16 +7,16 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 var (
-	urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
+	urlStart = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*://`)
 	// Parsers disagree on spaces and backslashes, and a comma before a scheme starts a second URL.
-	oddURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\\\pZ\pC]|[,;][^,;/]*//`) })
+	oddURL = lazy.Regexp(`[\\\pZ\pC]|[,;][^,;/]*//`)
 )
 
 // A urlPattern matches the scheme, the user, the host by whole labels, the port and the path.
@@ -66,11 +66,11 @@ var usualPorts = map[string]uint16{"http": 80, "https": 443, "ws": 80, "wss": 44
 
 func (p urlPattern) match(s scalar) bool {
 	u, err := url.Parse(s.text)
-	if err != nil || !urlStart.MatchString(s.text) || oddURL().MatchString(s.text) || u.Scheme != p.scheme || u.User.String() != p.user {
+	if err != nil || !urlStart().MatchString(s.text) || oddURL().MatchString(s.text) || u.Scheme != p.scheme || u.User.String() != p.user {
 		return false
 	}
 	path := cmp.Or(u.RawPath, u.EscapedPath(), "/")
-	return p.matchHost(u) && !climbs.MatchString(path) && p.path.MatchString(path) && (p.query == nil || p.query.MatchString(u.RawQuery))
+	return p.matchHost(u) && !climbs().MatchString(path) && p.path.MatchString(path) && (p.query == nil || p.query.MatchString(u.RawQuery))
 }
 
 func (p urlPattern) matchHost(u *url.URL) bool {

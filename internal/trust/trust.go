@@ -8,12 +8,12 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm/marker"
 	"drawbar/internal/llm/wire"
 )
@@ -25,14 +25,14 @@ type Entry struct {
 	Forms  []string `json:"forms,omitempty"` // digests of the text as agents send it
 }
 
-var frontMatter = regexp.MustCompile(`(?s)^---\n.*?\n---\n`)
+var frontMatter = lazy.Regexp(`(?s)^---\n.*?\n---\n`)
 
 // File returns the entry for the decoded text of the file at an absolute path.
 func File(path, text string) Entry {
 	text = unixLines(text)
 	e := Entry{Digest: flow.DigestOf(text).String(), Path: path}
 	// Agents drop a skill's front matter, and a tool result's JSON is read unescaped.
-	for _, form := range []string{text, text[len(frontMatter.FindString(text)):], unixLines(wire.Reveal(text))} {
+	for _, form := range []string{text, text[len(frontMatter().FindString(text)):], unixLines(wire.Reveal(text))} {
 		if digest := flow.DigestOf(trim(form)).String(); !slices.Contains(e.Forms, digest) {
 			e.Forms = append(e.Forms, digest)
 		}

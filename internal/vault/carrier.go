@@ -2,9 +2,10 @@ package vault
 
 import (
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // The places where the services that we know read a credential.
@@ -19,9 +20,9 @@ var (
 // The places where other services do. A server keeps or repeats what comes
 // anywhere else, which would hand the real credential to whoever reads it there.
 var (
-	customHeader = regexp.MustCompile(`(?i)auth(orization|entication)?([-_]|$)|(token|key|secret|password|credentials?|[-_]pat)([-_]|$)`)
-	storedHeader = regexp.MustCompile(`(?i)idempoten|-meta-|^sec-|^proxy-|cache|partition|routing`)
-	customParam  = regexp.MustCompile(`(?i)^((api|access|auth|private)[-_]?)?(key|token)$`)
+	customHeader = lazy.Regexp(`(?i)auth(orization|entication)?([-_]|$)|(token|key|secret|password|credentials?|[-_]pat)([-_]|$)`)
+	storedHeader = lazy.Regexp(`(?i)idempoten|-meta-|^sec-|^proxy-|cache|partition|routing`)
+	customParam  = lazy.Regexp(`(?i)^((api|access|auth|private)[-_]?)?(key|token)$`)
 )
 
 func isKeyHeader(name string) bool {
@@ -37,11 +38,11 @@ func (c *Credential) goesInHeader(name string) bool {
 }
 
 func namedLikeKey(header string) bool {
-	return customHeader.MatchString(header) && !storedHeader.MatchString(header)
+	return customHeader().MatchString(header) && !storedHeader().MatchString(header)
 }
 
 func (c *Credential) goesInParam(name string) bool {
-	return slices.Contains(c.Query, name) || c.Custom && customParam.MatchString(name)
+	return slices.Contains(c.Query, name) || c.Custom && customParam().MatchString(name)
 }
 
 // withoutScheme returns a header's value without the "Bearer", "token", "ApiKey" or the like before it.

@@ -4,13 +4,14 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"math/rand/v2"
-	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // publicPrefix matches the part of a key that only says what kind it is. It is a
 // list, not a guess at shapes, because a wrong guess would copy part of a secret.
-var publicPrefix = regexp.MustCompile(`^(` +
+var publicPrefix = lazy.Regexp(`^(` +
 	`sk-ant-(api|oat|ort|admin)\d\d-|sk-ant-|sk-(proj|svcacct|admin|or-v1)-|sk-|xai-|gsk_|pplx-|csk-|fw_|hf_|` +
 	`AIzaSy|AIza|ya29\.|gh[pousr]_|github_pat_|glpat-|do[por]_v1_|npm_|pypi-|xox[abpr]-|[sr]k_(live|test)_|sha256~|eyJ|` +
 	`A[KS]IA|1//|rt_|dckr_(pat|oat)_|gl(oas|dt|rt|cbt|ptt)-|ATBB|ATCTT|ATATT|k8s-aws-v1\.)`)
@@ -42,7 +43,7 @@ func (v *Vault) Key(purpose string) []byte {
 }
 
 func makeDecoy(seed [sha256.Size]byte, like string) string {
-	prefix := publicPrefix.FindString(like)
+	prefix := publicPrefix().FindString(like)
 	rest := like[len(prefix):]
 
 	alphabet, separators, least := alphanumeric, "", minRandom

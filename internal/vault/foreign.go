@@ -5,18 +5,18 @@ import (
 	"crypto/subtle"
 	"encoding/hex"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // placeholders are what clients send when they must send something. The first is Homebrew's.
 var placeholders = []string{"qq==", "ollama", "lm-studio", "not-needed", "no-key", "sk-no-key-required", "empty", "dummy", "none", "null", "undefined"}
 
 // An AWS signature differs each time; the access key id says whose it is.
-var awsKeyID = regexp.MustCompile(`^AWS(?:4-\S+ +Credential=([^/, ]+)/| ([^: ]+):)`)
+var awsKeyID = lazy.Regexp(`^AWS(?:4-\S+ +Credential=([^/, ]+)/| ([^: ]+):)`)
 
 // foreignIn fingerprints every credential that is not ours. One beside a decoy
 // counts too, since the server may prefer it.
@@ -34,7 +34,7 @@ func (v *Vault) foreignIn(r *flow.Request, form login) string {
 				if !v.ownsPair(r.Target, pair) {
 					foreign = append(foreign, pair)
 				}
-			} else if id := awsKeyID.FindStringSubmatch(value); id == nil {
+			} else if id := awsKeyID().FindStringSubmatch(value); id == nil {
 				check(token)
 			} else if !v.wasIssued(r.Target, value) {
 				check(id[1] + id[2])

@@ -3,24 +3,24 @@ package vault
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // Routes that answer with a short-lived token. Those that make a lasting one are left out:
 // it is shown once, and its owner would be left with a decoy that ends with the run.
 var (
-	tokenRoute = regexp.MustCompile(`/(token|access_?token|auth|authenticate|login|exchange|oauth[\w.]*|` +
+	tokenRoute = lazy.Regexp(`/(token|access_?token|auth|authenticate|login|exchange|oauth[\w.]*|` +
 		`(registration|remove)-token|installations/[^/]+/access_tokens)$`)
-	serviceAccountRoute = regexp.MustCompile(`/serviceaccounts/[^/]+/token$`)
+	serviceAccountRoute = lazy.Regexp(`/serviceaccounts/[^/]+/token$`)
 	tokenFields         = []string{"access_token", "accessToken", "token", "id_token", "refresh_token", "status.token", "auth.client_token"}
 	tokenDetails        = []string{"expires_in", "issued_at", "token_type", "scope"}
-	tokenValue          = regexp.MustCompile(`^[\w.~+/=:,*-]*$`)
+	tokenValue          = lazy.Regexp(`^[\w.~+/=:,*-]*$`)
 )
 
 // An Issue is a reply that may hand out tokens.
@@ -50,7 +50,7 @@ func (v *Vault) IssueIn(r *flow.Request, swapped Swapped, vouched bool, reply *h
 	switch post := r.Method == http.MethodPost; {
 	case i.forRegistry():
 	case post && i.isBatch() && (vouched || len(swapped) > 0):
-	case len(swapped) > 0 && tokenRoute.MatchString(i.route) && (post || media == "application/json"):
+	case len(swapped) > 0 && tokenRoute().MatchString(i.route) && (post || media == "application/json"):
 	default:
 		return nil
 	}
@@ -76,8 +76,8 @@ func (i *Issue) Read(body []byte) ([]byte, error) {
 				i.replace(value.Raw, quoted(i.token(field, value.Str)))
 			}
 		}
-	case serviceAccountRoute.MatchString(i.route): // in protobuf or YAML; the decoy has the same length
-		for _, token := range webToken.FindAllString(text, -1) {
+	case serviceAccountRoute().MatchString(i.route): // in protobuf or YAML; the decoy has the same length
+		for _, token := range webToken().FindAllString(text, -1) {
 			i.replace(token, i.token("token", token))
 		}
 	default: // GitHub answers with a form, unless it is asked for JSON
@@ -97,7 +97,7 @@ func (i *Issue) Read(body []byte) ([]byte, error) {
 func holdsOnlyToken(reply gjson.Result) bool {
 	only := reply.IsObject()
 	reply.ForEach(func(name, value gjson.Result) bool {
-		only = only && (slices.Contains(tokenFields, name.Str) || slices.Contains(tokenDetails, name.Str)) && tokenValue.MatchString(value.String())
+		only = only && (slices.Contains(tokenFields, name.Str) || slices.Contains(tokenDetails, name.Str)) && tokenValue().MatchString(value.String())
 		return only
 	})
 	return only

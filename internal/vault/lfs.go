@@ -34,7 +34,7 @@ func (i *Issue) readBatch(text string) {
 
 func (i *Issue) actionHeader(t flow.Target, name string, value gjson.Result) {
 	token := withoutScheme(value.Str)
-	if awsKeyID.MatchString(value.Str) { // a signature is good for this one object, and is no token
+	if awsKeyID().MatchString(value.Str) { // a signature is good for this one object, and is no token
 		i.vault.noteIssued(t, value.Str)
 		return
 	}

@@ -54,7 +54,7 @@ func (v *Vault) loginOf(r *flow.Request) login {
 		return login{}
 	}
 	route := routeOf(r)
-	surely := strings.Contains(route, "/oauth") && tokenRoute.MatchString(route) || len(v.realmsAt(endpointOf(r))) > 0
+	surely := strings.Contains(route, "/oauth") && tokenRoute().MatchString(route) || len(v.realmsAt(endpointOf(r))) > 0
 	if !surely && !strings.HasSuffix(route, "token") && !slices.Contains(registryTokenPaths, route) {
 		return login{}
 	}

@@ -3,11 +3,11 @@ package vault
 import (
 	"crypto/sha256"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // The tokens that servers hand out are short-lived and without number, so only those used last are kept.
@@ -17,7 +17,7 @@ const (
 	maxIssued      = 8192
 )
 
-var webToken = regexp.MustCompile(`(eyJ[\w-]+\.[\w-]+\.)([\w-]{20,})`)
+var webToken = lazy.Regexp(`(eyJ[\w-]+\.[\w-]+\.)([\w-]{20,})`)
 
 // Mint returns a decoy for a token that a server has given in exchange for a real credential.
 // It is swapped, masked and watched like any other, until many newer ones have displaced it.
@@ -31,7 +31,7 @@ func (v *Vault) mint(e *entry) (string, error) {
 	}
 	// Clients read a web token's claims, and only its signature is secret.
 	public, secret := "", e.Secret.Reveal()
-	if parts := webToken.FindStringSubmatch(secret); parts != nil && parts[0] == secret {
+	if parts := webToken().FindStringSubmatch(secret); parts != nil && parts[0] == secret {
 		public, secret = parts[1], parts[2]
 	}
 	standIn := makeDecoy(keyedHash(v.key, "minted decoy", e.Secret.Reveal()), secret)

@@ -5,13 +5,13 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // An endpoint is one path of one server.
@@ -34,7 +34,7 @@ type realm struct {
 
 const maxRealms = 64
 
-var bearerRealm = regexp.MustCompile(`(?i)^Bearer +(?:[^ ,]+ *, *)*realm="(https?://[^"]+)"`)
+var bearerRealm = lazy.Regexp(`(?i)^Bearer +(?:[^ ,]+ *, *)*realm="(https?://[^"]+)"`)
 
 // takes reports whether e is for the registry, and so for its realm.
 func (r realm) takes(e *entry) bool { return r.near && e.mayGoTo(r.registry) }
@@ -45,7 +45,7 @@ func (v *Vault) Challenged(r *flow.Request, reply *http.Response) bool {
 		return false
 	}
 	for _, challenge := range reply.Header["Www-Authenticate"] {
-		named := bearerRealm.FindStringSubmatch(challenge)
+		named := bearerRealm().FindStringSubmatch(challenge)
 		if named == nil {
 			continue
 		}

@@ -42,7 +42,7 @@ const (
 // decoyPatterns spells each half of a decoy's end by itself. The base64 and xxd commands
 // break their output into lines, and a break, however it is escaped, spoils only one half.
 func decoyPatterns(decoy string) []*pattern {
-	end := decoy[len(publicPrefix.FindString(decoy)):]
+	end := decoy[len(publicPrefix().FindString(decoy)):]
 	if len(end) < minDecoy {
 		end = decoy
 	}

@@ -92,7 +92,7 @@ func TestDecoysKeepOnlyPrefixAndShape(t *testing.T) {
 		if !regexp.MustCompile(`^` + shape + `$`).MatchString(decoy) {
 			t.Errorf("decoy of %q = %q, want %s", secret, decoy, shape)
 		}
-		rest := secret[len(publicPrefix.FindString(secret)):]
+		rest := secret[len(publicPrefix().FindString(secret)):]
 		for i := 0; i+8 <= len(rest); i++ {
 			if strings.Contains(decoy, rest[i:i+8]) {
 				t.Errorf("decoy %q repeats part of %q", decoy, secret)

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/platform"
 )
 
@@ -50,13 +50,13 @@ func (h Host) Ask(ctx context.Context, helper Helper) ([]byte, error) {
 
 var (
 	homeSpellings = []string{"~/", "$HOME/", "${HOME}/"}
-	remoteAddress = regexp.MustCompile(`\w://\w`) // which is no path, once it is split at the colon
+	remoteAddress = lazy.Regexp(`\w://\w`) // which is no path, once it is split at the colon
 )
 
 // CheckCommand refuses a command, or a line for the shell, that names something the agent could change.
 func (h Host) CheckCommand(command ...string) error {
 	dirs := slices.DeleteFunc(h.Path(), h.InProject)
-	line := remoteAddress.ReplaceAllString(strings.Join(command, " "), "_")
+	line := remoteAddress().ReplaceAllString(strings.Join(command, " "), "_")
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("=: \t\n;|&<>()!`", r) })
 	for _, word := range slices.Concat(command, words) {
 		word = strings.NewReplacer(`"`, "", "'", "").Replace(word)

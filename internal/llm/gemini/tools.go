@@ -2,10 +2,10 @@ package gemini
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/llm"
 	"drawbar/internal/llm/wire"
 )
@@ -77,11 +77,11 @@ func providerTool(part *wire.Value) string {
 	return cmp.Or(builtIn[strings.ToLower(strings.ReplaceAll(kind, "_", ""))].Name, kind)
 }
 
-var uploaded = regexp.MustCompile(`^(?:https://generativelanguage\.googleapis\.com/\w+/)?files/[\w-]+$`)
+var uploaded = lazy.Regexp(`^(?:https://generativelanguage\.googleapis\.com/\w+/)?files/[\w-]+$`)
 
 // readFile notes a file that the provider must fetch from elsewhere.
 func readFile(it *llm.Item, part *wire.Value) {
-	if uri := part.Get("filedata").Get("fileuri"); uri != nil && !uploaded.MatchString(uri.Text()) {
+	if uri := part.Get("filedata").Get("fileuri"); uri != nil && !uploaded().MatchString(uri.Text()) {
 		it.OfferURL(uri)
 	}
 }

@@ -2,10 +2,11 @@ package wire
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"drawbar/internal/lazy"
 )
 
 // maxLayers is how deep JSON in a string in JSON is followed. Codex running
@@ -49,13 +50,13 @@ func valid(text string) bool {
 }
 
 // Programs print an object at the start of a line or with no space after the colon. People do neither.
-var printedObject = regexp.MustCompile(`^\[?\{"[\w$@.-]+": |\{"[\w$@.-]+":[^ ]`)
+var printedObject = lazy.Regexp(`^\[?\{"[\w$@.-]+": |\{"[\w$@.-]+":[^ ]`)
 
 // revealLines handles JSON that is one of several values, or that was cut short.
 func revealLines(out *strings.Builder, text string, layers int) {
 	for line := range strings.Lines(text) {
 		if strings.Contains(line, `\`) && strings.Contains(line, `{"`) {
-			if at := printedObject.FindStringIndex(line); at != nil {
+			if at := printedObject().FindStringIndex(line); at != nil {
 				out.WriteString(line[:at[0]])
 				revealStrings(out, []byte(line[at[0]:]), layers)
 				continue

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	awsservice "drawbar/internal/service/aws"
 )
 
@@ -25,7 +26,7 @@ var mintingAPIs = strings.Fields(`sts sso signin iam ecr cognito-identity eks-au
 
 const memberNames = `(AccessKeyId|SecretAccessKey|SecretKey|SessionToken)`
 
-var keyMember = lazily(`(?i)<` + memberNames + `>([^<]+)|"` + memberNames + `"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+var keyMember = lazy.Regexp(`(?i)<` + memberNames + `>([^<]+)|"` + memberNames + `"\s*:\s*"((?:[^"\\]|\\.)+)"`)
 
 func mints(r *flow.Request, apis []string, parent *identity) bool {
 	// S3 has CreateSession, and S3 Control GetDataAccess. Any other reply of theirs may be an object.

@@ -6,13 +6,12 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	awsservice "drawbar/internal/service/aws"
 )
 
@@ -28,15 +27,11 @@ const (
 	keysExpired
 )
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
 	// S3 repeats the canonical request as spaced hexadecimal, in which the vault finds no token.
-	inHex   = lazily(`(<(?:CanonicalRequest|StringToSign)Bytes>)[^<]*`)
-	expired = lazily(`(^|[>"#])(ExpiredToken(Exception)?|RequestExpired|TokenRefreshRequired)([<":]|$)`)
-	unknown = lazily(`InvalidClientTokenId|InvalidAccessKeyId|InvalidToken|UnrecognizedClientException|AuthFailure`)
+	inHex   = lazy.Regexp(`(<(?:CanonicalRequest|StringToSign)Bytes>)[^<]*`)
+	expired = lazy.Regexp(`(^|[>"#])(ExpiredToken(Exception)?|RequestExpired|TokenRefreshRequired)([<":]|$)`)
+	unknown = lazy.Regexp(`InvalidClientTokenId|InvalidAccessKeyId|InvalidToken|UnrecognizedClientException|AuthFailure`)
 )
 
 // scrub hides what the vault cannot: the real signature, which would work outside the

@@ -11,6 +11,7 @@ import (
 
 	"drawbar/internal/discover/host"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // An agent is how one program keeps and renews its log-in.
@@ -89,14 +90,14 @@ func (a *agent) isAt(r *flow.Request, route string) bool {
 }
 
 // handsOut matches the routes that make another credential, or end the log-in.
-var handsOut = regexp.MustCompile(`(?i)[/_:-](api[_-]?keys?|token|credentials?|secrets?|trusted_devices|bridge|` +
+var handsOut = lazy.Regexp(`(?i)[/_:-](api[_-]?keys?|token|credentials?|secrets?|trusted_devices|bridge|` +
 	`remote/control|enroll|register|revoke|logout(_all)?)(/|\.|$)`)
 
 // barred says why r may not have the access token, or is "".
 func (a *agent) barred(r *flow.Request) string {
 	route, allowed := strings.TrimSuffix(r.URL.Path, "/"), a.routes[r.Target.Host]
 	switch {
-	case handsOut.MatchString(route):
+	case handsOut().MatchString(route):
 		return "the " + a.name + " may not be used to make or revoke a credential"
 	case allowed == nil || !allowed.MatchString(route),
 		route != "" && route != path.Clean(route) || strings.ContainsAny(route, `\%;`): // a server may read another path in it

@@ -10,11 +10,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"time"
 
 	"drawbar/internal/body"
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 const (
@@ -42,14 +42,14 @@ type denial struct {
 func (d *denial) Error() string { return fmt.Sprintf("the server answered %d (%s)", d.status, d.code) }
 
 var (
-	errorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
-	deadCode  = regexp.MustCompile(`^(invalid_grant|refresh_token_(expired|reused|invalidated))$`)
+	errorCode = lazy.Regexp(`^[a-z_]{1,40}$`)
+	deadCode  = lazy.Regexp(`^(invalid_grant|refresh_token_(expired|reused|invalidated))$`)
 )
 
 // isFinal reports whether err says that a refresh token will never work again.
 func isFinal(err error) bool {
 	d, ok := errors.AsType[*denial](err)
-	return ok && deadCode.MatchString(d.code)
+	return ok && deadCode().MatchString(d.code)
 }
 
 // call follows no redirect, and no context can cut it short: once the issuer has a
@@ -70,7 +70,7 @@ func (s *store) call(method, address string, content []byte, header, value strin
 	reply, err := readReply(response)
 	if response.StatusCode != http.StatusOK {
 		code := cmp.Or(text(reply, "error"), text(object(reply, "error"), "code"), text(object(reply, "error"), "type"))
-		if !errorCode.MatchString(code) {
+		if !errorCode().MatchString(code) {
 			code = "server_error"
 		}
 		return nil, &denial{response.StatusCode, code}

@@ -2,10 +2,11 @@ package aws
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"drawbar/internal/lazy"
 )
 
 var (
@@ -22,10 +23,8 @@ var (
 	secretValues = []string{"PutParameter", "CreateApiKey"}
 
 	// A password or a signed query in a URL, and a secret member of JSON that is held in a string.
-	embeddedSecret = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(://[^/\s:@]*:)[^/\s@]+(@)|([?&][\w-]*(?:signature|token|credential|password)=)[^&\s"]+()` +
-			`|("[\w-]*(?:password|secret|token|api_?key)"\s*:\s*")(?:[^"\\]|\\.)*(")`)
-	})
+	embeddedSecret = lazy.Regexp(`(?i)(://[^/\s:@]*:)[^/\s@]+(@)|([?&][\w-]*(?:signature|token|credential|password)=)[^&\s"]+()` +
+		`|("[\w-]*(?:password|secret|token|api_?key)"\s*:\s*")(?:[^"\\]|\\.)*(")`)
 )
 
 // secretsByInitial keeps soundsSecret cheap: it runs on every name of every parameter.

@@ -8,11 +8,11 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 // fileStart is how much of a file counts as its value, in case a server takes it for a field.
@@ -77,13 +77,13 @@ func boundaryOf(r *flow.Request) (string, error) {
 	case isEncoded(r):
 		return "", errEncodedForm
 	// Rack takes the first match of a pattern, even inside another parameter.
-	case len(boundaryParameter.FindAllString(contentType, 2)) > 1 || strings.Contains(contentType, "*"):
+	case len(boundaryParameter().FindAllString(contentType, 2)) > 1 || strings.Contains(contentType, "*"):
 		return "", errors.New("its boundary is given in more than one way")
 	}
 	return params["boundary"], nil
 }
 
-var boundaryParameter = regexp.MustCompile(`(?i)boundary\s*=`)
+var boundaryParameter = lazy.Regexp(`(?i)boundary\s*=`)
 
 // checkPart refuses a part whose name or value depends on the server.
 func checkPart(part *multipart.Part) error {

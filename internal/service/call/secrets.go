@@ -3,7 +3,6 @@ package call
 import (
 	"bytes"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 )
 
 const hidden = "(hidden)"
@@ -113,7 +113,7 @@ func (s secrets) json(content []byte) []byte {
 		if safe := s.hide(name, value); safe != value {
 			from := after + bytes.IndexByte(content[after:], '"')
 			shown, _ = jsontext.AppendQuote(append(shown, content[copied:from]...), safe) // it is UTF-8
-			copied = from + len(jsonString.Find(content[from:]))
+			copied = from + len(jsonString().Find(content[from:]))
 		}
 		return nil
 	})
@@ -124,14 +124,14 @@ func (s secrets) json(content []byte) []byte {
 }
 
 var (
-	jsonString = regexp.MustCompile(`^"(?:[^"\\]|\\.)*"`)
+	jsonString = lazy.Regexp(`^"(?:[^"\\]|\\.)*"`)
 	// A field's headers, its name among them, its value, and the start of the next boundary.
-	partField = regexp.MustCompile(`(?im)^(content-disposition: form-data; name="([^"\r\n]*)"\r\n(?:[^\r\n]+\r\n)*\r\n)((?s:.*?))(\r\n--|\z)`)
+	partField = lazy.Regexp(`(?im)^(content-disposition: form-data; name="([^"\r\n]*)"\r\n(?:[^\r\n]+\r\n)*\r\n)((?s:.*?))(\r\n--|\z)`)
 )
 
 func (s secrets) parts(content []byte) []byte {
-	return partField.ReplaceAllFunc(content, func(field []byte) []byte {
-		match := partField.FindSubmatch(field)
+	return partField().ReplaceAllFunc(content, func(field []byte) []byte {
+		match := partField().FindSubmatch(field)
 		return slices.Concat(match[1], []byte(s.hide(string(match[2]), string(match[3]))), match[4])
 	})
 }

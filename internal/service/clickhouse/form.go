@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
+
+	"drawbar/internal/lazy"
 )
 
 const maxParts = 10_000
@@ -17,13 +17,9 @@ const maxParts = 10_000
 // line that starts with the boundary ends a part. So only the plain forms that
 // every reader agrees on are taken.
 var (
-	formType = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^multipart/form-data; ?(?:charset=[\w-]+; ?)?boundary=(?:([\w'+./:=?-]{1,200})|"([\w'+./:=?-]{1,200})")(?:; ?charset=[\w-]+)?$`)
-	})
-	partHeader  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]+): ?([^\r\n]*)\r\n$`) })
-	disposition = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^form-data; ?name=(?:([\w.-]+)|"([\w.-]+)")(; ?filename=(?:[\w.-]+|"[^"\\]*")(?:; ?filename\*=[\w.'%-]+)?)?$`)
-	})
+	formType    = lazy.Regexp(`^multipart/form-data; ?(?:charset=[\w-]+; ?)?boundary=(?:([\w'+./:=?-]{1,200})|"([\w'+./:=?-]{1,200})")(?:; ?charset=[\w-]+)?$`)
+	partHeader  = lazy.Regexp(`^([\w-]+): ?([^\r\n]*)\r\n$`)
+	disposition = lazy.Regexp(`^form-data; ?name=(?:([\w.-]+)|"([\w.-]+)")(; ?filename=(?:[\w.-]+|"[^"\\]*")(?:; ?filename\*=[\w.'%-]+)?)?$`)
 )
 
 // readForm returns the fields of a form. Files, which are tables for the query to read, are skipped.

@@ -2,14 +2,15 @@ package clickhouse
 
 import (
 	"errors"
-	"regexp"
 	"slices"
+
+	"drawbar/internal/lazy"
 )
 
 // Each name that starts with $ costs a search of all that follows.
 const maxSearched = 4 * maxSQL
 
-var insertWord = regexp.MustCompile(`(?i)insert`)
+var insertWord = lazy.Regexp(`(?i)insert`)
 
 // skipHeredoc skips $tag$…$tag$. If the tag does not come again there is no
 // heredoc, and the server takes $tag$ for a name.
@@ -30,7 +31,7 @@ func (l *lexer) skipHeredoc() bool {
 	}
 	if len(name) > 0 {
 		l.tagged = true
-		if insertWord.Match(l.kept[l.pos:closing]) {
+		if insertWord().Match(l.kept[l.pos:closing]) {
 			l.insertsUpTo = end
 		}
 	}

@@ -1,8 +1,9 @@
 package clickhouse
 
 import (
-	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 const hidden = "'[HIDDEN]'" // as in the server's own logs
@@ -12,7 +13,7 @@ var (
 		"PASSWORD", "PASSWD", "SECRET", "TOKEN", "CREDENTIAL", "ACCESS_KEY", "ACCOUNT_KEY", "PRIVATE_KEY", "API_KEY",
 		"CONNECTION_STRING", "AUTH_HEADER",
 	}
-	userinfo = regexp.MustCompile(`(://[^/?#:@\s]*:)[^/?#\s]*@`)
+	userinfo = lazy.Regexp(`(://[^/?#:@\s]*:)[^/?#\s]*@`)
 
 	// Engines and functions that take a secret, besides the table functions that connect elsewhere.
 	secretCalls = set(`S3Queue AzureQueue MaterializedMySQL MaterializedPostgreSQL ExternalDistributed DataLakeCatalog
@@ -129,13 +130,13 @@ func withoutUserinfo(text string) string {
 	if !strings.Contains(text, "://") {
 		return text
 	}
-	return userinfo.ReplaceAllString(text, "$1[HIDDEN]@")
+	return userinfo().ReplaceAllString(text, "$1[HIDDEN]@")
 }
 
 // address hides the values in a URL's query or a connection string, where
 // signatures and keys are. Where the data goes stays in view.
 func address(source string) string {
-	return settingValue.ReplaceAllString(withoutUserinfo(source), "$1[HIDDEN]")
+	return settingValue().ReplaceAllString(withoutUserinfo(source), "$1[HIDDEN]")
 }
 
-var settingValue = regexp.MustCompile(`(?i)((?:sig|signature|key|pwd|password|secret|token|credential)=)[^&;']*`)
+var settingValue = lazy.Regexp(`(?i)((?:sig|signature|key|pwd|password|secret|token|credential)=)[^&;']*`)

@@ -2,8 +2,9 @@ package elastic
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // scripted judges an update, whose script can turn it into a deletion by setting ctx.op.
@@ -33,7 +34,7 @@ const (
 )
 
 // What may follow "ctx" without a deletion: a field other than op, or op set to do nothing.
-var harmlessUse = regexp.MustCompile(`^\s*(?:\??\.\s*` + fields + `\b|\[\s*['"]` + fields + `['"]\s*\]|` +
+var harmlessUse = lazy.Regexp(`^\s*(?:\??\.\s*` + fields + `\b|\[\s*['"]` + fields + `['"]\s*\]|` +
 	`(?:\.op|\[['"]op['"]\])` + skipsWrite + `)`)
 
 // How far past "ctx" a harmless use may reach, which keeps the cost linear.
@@ -52,7 +53,7 @@ func mayDelete(source string) bool {
 			if len(rest) > maxUse {
 				rest = rest[:maxUse] + "…" // so that the cut is not taken for the script's end
 			}
-			if !harmlessUse.MatchString(rest) {
+			if !harmlessUse().MatchString(rest) {
 				return true
 			}
 		case "getCtx", "setOp":

@@ -2,10 +2,10 @@ package elastic
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/call"
 )
 
@@ -72,14 +72,14 @@ func detail(r *flow.Request) string {
 }
 
 // What follows a name, if its value is a string or a flat object.
-var secretValue = regexp.MustCompile(`^"\s*:\s*(?:"(?:[^"\\]|\\.)*"?|\{[^{}]*\})`)
+var secretValue = lazy.Regexp(`^"\s*:\s*(?:"(?:[^"\\]|\\.)*"?|\{[^{}]*\})`)
 
 // The security plugin's JSON Patch names the member in one place and gives its value in another.
-var patchedSecret = regexp.MustCompile(`"path"\s*:\s*"[^"]*/(?:password|hash)"`)
+var patchedSecret = lazy.Regexp(`"path"\s*:\s*"[^"]*/(?:password|hash)"`)
 
 // hideSecrets works on text, since the JSON that is shown may be many lines, malformed or cut short.
 func hideSecrets(text string) string {
-	patch := strings.Contains(text, `"path"`) && patchedSecret.MatchString(text)
+	patch := strings.Contains(text, `"path"`) && patchedSecret().MatchString(text)
 	var shown strings.Builder
 	for {
 		end := strings.IndexByte(text, '"')
@@ -90,7 +90,7 @@ func hideSecrets(text string) string {
 		shown.WriteString(text[:end+1])
 		if isSecret(name) || patch && name == "value" {
 			// In a mapping, a field named "token" is an object, and no secret.
-			if value := secretValue.FindString(text[end:]); value != "" && (!strings.HasSuffix(value, "}") || strings.HasPrefix(name, "credential")) {
+			if value := secretValue().FindString(text[end:]); value != "" && (!strings.HasSuffix(value, "}") || strings.HasPrefix(name, "credential")) {
 				shown.WriteString(`: "` + hidden + `"`)
 				end += len(value) - 1
 			}

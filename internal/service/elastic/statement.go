@@ -2,10 +2,10 @@ package elastic
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 	"drawbar/internal/service/call"
 )
@@ -35,15 +35,15 @@ func statement(effectOf func(text string) flow.Effect) judge {
 }
 
 var (
-	sqlComments = regexp.MustCompile(`^(?:[\s(]|--[^\n]*\n|/\*(?s:.*?)\*/)*`)
-	sqlDiscards = regexp.MustCompile(`(?i)\b(?:delete|drop|truncate|overwrite|vacuum|replace\s+table)\b`)
+	sqlComments = lazy.Regexp(`^(?:[\s(]|--[^\n]*\n|/\*(?s:.*?)\*/)*`)
+	sqlDiscards = lazy.Regexp(`(?i)\b(?:delete|drop|truncate|overwrite|vacuum|replace\s+table)\b`)
 )
 
 // sql needs no lexer, as the plugin runs one statement and its first word says
 // which. Past a comment or a semicolon parsers might disagree, so there any
 // word that discards counts, even in a string.
 func sql(text string) flow.Effect {
-	lead := sqlComments.FindString(text)
+	lead := sqlComments().FindString(text)
 	end := len(lead)
 	for end < len(text) && isWordByte(text[end]) {
 		end++
@@ -54,7 +54,7 @@ func sql(text string) flow.Effect {
 	switch {
 	case reads && simple:
 		return flow.Read
-	case sqlDiscards.MatchString(text):
+	case sqlDiscards().MatchString(text):
 		return flow.Destructive
 	case reads:
 		return flow.Read
@@ -63,13 +63,13 @@ func sql(text string) flow.Effect {
 }
 
 // A command that stores something, or a comment that could come before one.
-var pplWrites = regexp.MustCompile(`(?i)\|\s*(?:/\*(?s:.*)\*/\s*|//(?s:.*)[\r\n]\s*)?(?:ml|collect)\b`)
+var pplWrites = lazy.Regexp(`(?i)\|\s*(?:/\*(?s:.*)\*/\s*|//(?s:.*)[\r\n]\s*)?(?:ml|collect)\b`)
 
 func ppl(text string) flow.Effect {
 	switch lower := strings.ToLower(text); {
 	case strings.Contains(lower, "outputlookup"): // replaces an index
 		return flow.Destructive
-	case (strings.Contains(lower, "ml") || strings.Contains(lower, "collect")) && pplWrites.MatchString(text):
+	case (strings.Contains(lower, "ml") || strings.Contains(lower, "collect")) && pplWrites().MatchString(text):
 		return flow.Write
 	}
 	return flow.Read

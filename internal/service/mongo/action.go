@@ -2,12 +2,12 @@ package mongo
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 	"drawbar/internal/service/call"
 )
@@ -25,7 +25,7 @@ var actions = map[string]flow.Effect{
 }
 
 // Replacements add the driver's other methods, and may route in any case.
-var mayDiscard = regexp.MustCompile(`(?i)delete|drop|remove|bulk|command|aggregate|mapreduce|findandmodify`)
+var mayDiscard = lazy.Regexp(`(?i)delete|drop|remove|bulk|command|aggregate|mapreduce|findandmodify`)
 
 type arguments struct {
 	DataSource string         `json:"dataSource"`
@@ -37,7 +37,7 @@ type arguments struct {
 
 func inspectAction(r *flow.Request, action string) flow.Operation {
 	effect, known := actions[action]
-	if !known && !mayDiscard.MatchString(action) {
+	if !known && !mayDiscard().MatchString(action) {
 		effect = flow.Write
 	}
 	op := flow.Operation{Effect: effect, Summary: call.Word(action)}
@@ -88,14 +88,14 @@ func selection(action string, filter jsontext.Value) string {
 	return ", with no filter"
 }
 
-var secretMember = regexp.MustCompile(`(?i)((?:password|secret|token|api_?key)"\s*:\s*)"(?:[^"\\]|\\.)*"?`)
+var secretMember = lazy.Regexp(`(?i)((?:password|secret|token|api_?key)"\s*:\s*)"(?:[^"\\]|\\.)*"?`)
 
 // hideSecrets works on text, since JSON that is shown may be malformed or cut short.
 func hideSecrets(text string) string {
 	lower := strings.ToLower(text)
 	for _, word := range [...]string{"password", "secret", "token", "key"} {
 		if strings.Contains(lower, word+`"`) { // far quicker than the pattern
-			return secretMember.ReplaceAllString(text, `$1"(hidden)"`)
+			return secretMember().ReplaceAllString(text, `$1"(hidden)"`)
 		}
 	}
 	return text

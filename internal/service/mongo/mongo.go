@@ -96,7 +96,7 @@ func actionOf(path []string) string {
 // runsOn reports whether more segments follow an action that may discard data. A server may ignore them.
 func runsOn(path []string) bool {
 	for i := 1; i < len(path)-1; i++ {
-		if isAction(path[i-1]) && mayDiscard.MatchString(path[i]) {
+		if isAction(path[i-1]) && mayDiscard().MatchString(path[i]) {
 			return true
 		}
 	}
