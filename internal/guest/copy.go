@@ -61,7 +61,7 @@ func (s *seeder) copyItem(source, name string) {
 		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", ".venv", "__pycache__"}, entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir():
-		case secretFile.MatchString(entry.Name()):
+		case secretFile().MatchString(entry.Name()):
 			s.once(copied, fmt.Sprintf("%q is left out of the sandbox: files of that name hold credentials", file))
 		case len(s.now.Files) >= maxCopies:
 			s.once("", fmt.Sprintf("only the first %d files of your rules and skills are in the sandbox", maxCopies))

@@ -2,9 +2,10 @@ package guest
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // harmless are the variables that pass by name. Those that name a cache or a
@@ -38,12 +39,12 @@ var harmless = strings.Fields(`
 var (
 	// Agents have hundreds of switches and add more each month, so these pass by
 	// family, if neither the name nor the value could be anything but a switch.
-	switchFamily = regexp.MustCompile(`^(LC|ANTHROPIC|CLAUDE|CODEX|GEMINI|GOOGLE_GENAI|OPENCODE|DISABLE|ENABLE|MCP|BASH_(DEFAULT|MAX)|MAX)_`)
-	notASwitch   = regexp.MustCompile(`_(AUTH|OAUTH|HEADERS|CERT|CERTIFICATE|SOCKET|PORT|PID|FD|DESCRIPTOR|PROXY|IDE|SESSION_ID|THREAD_ID|CONFIG|HOME|DIR)(_|$)`)
-	switchValue  = regexp.MustCompile(`^([\w.@][\w.@:/,\[\]-]*)?$`)
-	numberOrFlag = regexp.MustCompile(`^(?i:\d{1,9}|true|false|yes|no|on|off)$`)
-	switchesOff  = regexp.MustCompile(`(^|_)DISABLE_`)
-	cargoIndex   = regexp.MustCompile(`^CARGO_REGISTRIES_\w+_INDEX$`)
+	switchFamily = lazy.Regexp(`^(LC|ANTHROPIC|CLAUDE|CODEX|GEMINI|GOOGLE_GENAI|OPENCODE|DISABLE|ENABLE|MCP|BASH_(DEFAULT|MAX)|MAX)_`)
+	notASwitch   = lazy.Regexp(`_(AUTH|OAUTH|HEADERS|CERT|CERTIFICATE|SOCKET|PORT|PID|FD|DESCRIPTOR|PROXY|IDE|SESSION_ID|THREAD_ID|CONFIG|HOME|DIR)(_|$)`)
+	switchValue  = lazy.Regexp(`^([\w.@][\w.@:/,\[\]-]*)?$`)
+	numberOrFlag = lazy.Regexp(`^(?i:\d{1,9}|true|false|yes|no|on|off)$`)
+	switchesOff  = lazy.Regexp(`(^|_)DISABLE_`)
+	cargoIndex   = lazy.Regexp(`^CARGO_REGISTRIES_\w+_INDEX$`)
 )
 
 // Environ returns the harmless part of env, sorted, with passwords taken out of
@@ -80,16 +81,16 @@ const loginProfile = "export PATH=\"${DRAWBAR_PATH:-$PATH}\"\n"
 // harmlessValue returns what the sandbox may see of a variable, if anything.
 func harmlessValue(name, value string) (string, bool) {
 	switch {
-	case slices.Contains(harmless, name) || cargoIndex.MatchString(name):
-		if value = withoutLogins(value); strings.HasSuffix(name, "FLAGS") && !knownToken.MatchString(value) {
+	case slices.Contains(harmless, name) || cargoIndex().MatchString(name):
+		if value = withoutLogins(value); strings.HasSuffix(name, "FLAGS") && !knownToken().MatchString(value) {
 			value = withoutSecrets(value) // builds are given keys this way
 		}
-		return value, name == "PATH" || !knownToken.MatchString(value) && !strings.Contains(value, "unix:")
-	case !switchFamily.MatchString(name):
+		return value, name == "PATH" || !knownToken().MatchString(value) && !strings.Contains(value, "unix:")
+	case !switchFamily().MatchString(name):
 		return "", false
-	case switchesOff.MatchString(name) && numberOrFlag.MatchString(value):
+	case switchesOff().MatchString(name) && numberOrFlag().MatchString(value):
 		return value, true
 	}
-	return value, !secretWord.MatchString(name) && !notASwitch.MatchString(name) &&
-		switchValue.MatchString(value) && !strings.Contains(value, "://") && withoutTokens(withoutRandom(value)) == value
+	return value, !secretWord().MatchString(name) && !notASwitch().MatchString(name) &&
+		switchValue().MatchString(value) && !strings.Contains(value, "://") && withoutTokens(withoutRandom(value)) == value
 }

@@ -6,18 +6,19 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 const gitIgnore = ".config/git/ignore"
 
 var (
-	gitPreference = regexp.MustCompile(`^((user|author|committer)\.(name|email|useconfigonly)|init\.defaultbranch|commit\.(verbose|cleanup)|tag\.sort|` +
+	gitPreference = lazy.Regexp(`^((user|author|committer)\.(name|email|useconfigonly)|init\.defaultbranch|commit\.(verbose|cleanup)|tag\.sort|` +
 		`core\.(editor|pager|autocrlf|eol|safecrlf|whitespace|quotepath|abbrev|commentchar)|filter\.lfs\.\w+|` +
 		`(advice|alias|apply|blame|branch|checkout|color|column|diff|fetch|grep|help|log|merge|pretty|pull|push|rebase|rerere|stash|status|submodule)\..+)$`)
 	// A rewrite that leads to SSH holds no secret, and needs only the keys that Drawbar uses on the host.
-	gitSSHRewrite = regexp.MustCompile(`^url\.(ssh://([\w.-]+@)?[\w.-]+(:\d+)?(/[\w./~-]*)?|([\w.-]+@)?[\w.-]+:(/?[\w.~-][\w./~-]*)?)\.(push)?insteadof$`)
+	gitSSHRewrite = lazy.Regexp(`^url\.(ssh://([\w.-]+@)?[\w.-]+(:\d+)?(/[\w./~-]*)?|([\w.-]+@)?[\w.-]+:(/?[\w.~-][\w./~-]*)?)\.(push)?insteadof$`)
 	gitQuoter     = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 )
 
@@ -50,7 +51,7 @@ func (s *seeder) seedGit() {
 			if ignore = value; strings.HasPrefix(value, "~/") {
 				ignore = s.host.Dir("", value[2:])
 			}
-		case (gitPreference.MatchString(key) && key != "push.gpgsign" || gitSSHRewrite.MatchString(key)) && withoutSecrets(value) == value:
+		case (gitPreference().MatchString(key) && key != "push.gpgsign" || gitSSHRewrite().MatchString(key)) && withoutSecrets(value) == value:
 			section, name := gitSection(key)
 			if section != header {
 				header = section

@@ -3,11 +3,11 @@ package guest
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 // A manager installs toolchains. A program in its first folder needs all of them.
@@ -49,11 +49,11 @@ var prefixMarks = []string{"conda-meta", "pyvenv.cfg", "pkg/tool", "lib/modules"
 // prefixParts are what programs in PREFIX/bin use, where PREFIX may hold other things too.
 var prefixParts = []string{"bin", "lib", "lib64", "libexec", "include", "share"}
 
-var modulesTree = regexp.MustCompile(`^.*?/node_modules(/|$)`)
+var modulesTree = lazy.Regexp(`^.*?/node_modules(/|$)`)
 
 // installation returns what the programs in the folder dir need, dir included.
 func installation(home, dir string) []string {
-	if tree := modulesTree.FindString(dir); tree != "" {
+	if tree := modulesTree().FindString(dir); tree != "" {
 		return []string{filepath.Clean(tree)}
 	}
 	prefix := filepath.Dir(dir)
@@ -81,13 +81,13 @@ func interpreter(script string) string {
 	defer file.Close()
 	start := make([]byte, 256)
 	n, _ := file.Read(start)
-	if match := shebang.FindSubmatch(start[:n]); match != nil {
+	if match := shebang().FindSubmatch(start[:n]); match != nil {
 		return filepath.Clean(string(match[1]))
 	}
 	return ""
 }
 
-var shebang = regexp.MustCompile(`^#! *(/\S+)`)
+var shebang = lazy.Regexp(`^#! *(/\S+)`)
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

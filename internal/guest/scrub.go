@@ -2,9 +2,10 @@ package guest
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // hostOnly are settings that fetch a credential on the host, where it stays.
@@ -19,7 +20,7 @@ var (
 	// verdicts are what a permission rule says of a tool, whatever the tool is called.
 	verdicts = []string{"allow", "ask", "deny"}
 	// reference matches a value that only names a variable, which holds a decoy inside.
-	reference = regexp.MustCompile(`^([A-Za-z]+ )?(\$\w+|\$\{\w+\}|\{env:\w+\})$`)
+	reference = lazy.Regexp(`^([A-Za-z]+ )?(\$\w+|\$\{\w+\}|\{env:\w+\})$`)
 )
 
 // A scrubber takes secrets out of decoded settings, and notes where they were.
@@ -43,7 +44,7 @@ func (s *scrubber) table(table map[string]any, place string) {
 			s.block(block, here, harmlessValue)
 		case isBlock && slices.Contains(headerBlocks, key):
 			s.block(block, here, func(string, string) (string, bool) { return "", false })
-		case isText && secretName.MatchString(key) && !reference.MatchString(text) && !slices.Contains(verdicts, text):
+		case isText && secretName().MatchString(key) && !reference().MatchString(text) && !slices.Contains(verdicts, text):
 			delete(table, key)
 			s.note(here)
 		default:
@@ -56,7 +57,7 @@ func (s *scrubber) table(table map[string]any, place string) {
 func (s *scrubber) block(block map[string]any, place string, keep func(name, value string) (string, bool)) {
 	for _, name := range slices.Sorted(maps.Keys(block)) {
 		text, isText := block[name].(string)
-		if reference.MatchString(text) {
+		if reference().MatchString(text) {
 			continue
 		}
 		switch kept, ok := keep(name, text); {
@@ -79,7 +80,7 @@ func (s *scrubber) forOtherProject(item any) bool {
 }
 
 // mcpLaunch matches the place of an MCP server's URL or arguments, where keys come with no label.
-var mcpLaunch = regexp.MustCompile(`^\.(mcp|mcpServers|mcp_servers)\..*\.(url|httpUrl|args|command)$`)
+var mcpLaunch = lazy.Regexp(`^\.(mcp|mcpServers|mcp_servers)\..*\.(url|httpUrl|args|command)$`)
 
 func (s *scrubber) value(value any, place string) any {
 	switch value := value.(type) {
@@ -90,16 +91,16 @@ func (s *scrubber) value(value any, place string) any {
 		secretFollows := false
 		for i, item := range value {
 			text, isText := item.(string)
-			if value[i] = s.value(item, place); secretFollows && isText && !reference.MatchString(text) && !strings.HasPrefix(text, "-") {
+			if value[i] = s.value(item, place); secretFollows && isText && !reference().MatchString(text) && !strings.HasPrefix(text, "-") {
 				value[i] = removed
 				s.note(place)
 			}
-			secretFollows = strings.HasPrefix(text, "-") && secretWord.MatchString(text)
+			secretFollows = strings.HasPrefix(text, "-") && secretWord().MatchString(text)
 		}
 		return value
 	case string:
 		clean := withoutSecrets(value)
-		if mcpLaunch.MatchString(place) && !strings.HasPrefix(value, "/") {
+		if mcpLaunch().MatchString(place) && !strings.HasPrefix(value, "/") {
 			clean = withoutRandom(clean)
 		}
 		if clean != value {

@@ -3,11 +3,11 @@ package guest
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 // secretsInHome are where well-known programs keep credentials and history.
@@ -24,7 +24,7 @@ var secretsByVariable = strings.Fields(`DRAWBAR_HOME SSH_AUTH_SOCK NETRC REGISTR
 	AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE`)
 
 // secretFile matches the names of files that hold credentials wherever they are.
-var secretFile = regexp.MustCompile(`^(\.env(\.(local|production|development))?|\.envrc|\.netrc|\.npmrc|\.pypirc|\.git-credentials|` +
+var secretFile = lazy.Regexp(`^(\.env(\.(local|production|development))?|\.envrc|\.netrc|\.npmrc|\.pypirc|\.git-credentials|` +
 	`\.?(credentials|secrets?|tokens?|auth)(\.(json|toml|ya?ml|txt))?|id_(rsa|ecdsa|ed25519)|.*\.key)$`)
 
 // secretPlaces are real paths that must stay out of the sandbox.
@@ -98,6 +98,6 @@ func (p secretPlaces) exposedBy(path string) bool {
 	}
 	entries, _ := os.ReadDir(path)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return secretFile.MatchString(entry.Name()) && !entry.IsDir() && !host.IsProgram(filepath.Join(path, entry.Name()))
+		return secretFile().MatchString(entry.Name()) && !entry.IsDir() && !host.IsProgram(filepath.Join(path, entry.Name()))
 	})
 }

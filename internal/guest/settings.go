@@ -173,12 +173,12 @@ func overlay(own, before, now map[string]any) {
 }
 
 // seedLines copies the lines of a file that match keep.
-func (s *seeder) seedLines(source, name string, keep *regexp.Regexp) {
+func (s *seeder) seedLines(source, name string, keep func() *regexp.Regexp) {
 	data, err := s.readHost(source)
 	s.check(source, err)
 	var kept []byte
 	for line := range strings.Lines(string(data)) {
-		if keep.MatchString(line) {
+		if keep().MatchString(line) {
 			kept = append(kept, withoutTokens(withoutLogins(strings.TrimRight(line, "\r\n")))+"\n"...)
 		}
 	}

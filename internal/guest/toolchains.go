@@ -4,18 +4,18 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
 var (
 	// systemFolder matches what the sandbox shows anyway.
-	systemFolder = regexp.MustCompile(`^/(usr|s?bin|lib\w*|etc|nix/store|gnu/store)(/|$)`)
+	systemFolder = lazy.Regexp(`^/(usr|s?bin|lib\w*|etc|nix/store|gnu/store)(/|$)`)
 	// sharedFolder matches what holds sockets or other people's files, and Windows under WSL.
-	sharedFolder = regexp.MustCompile(`^/(\w*|var/(tmp|run|lib)|run/user(/\d+)?|(proc|sys|dev)/.*|mnt/[a-z](/.*)?)$`)
+	sharedFolder = lazy.Regexp(`^/(\w*|var/(tmp|run|lib)|run/user(/\d+)?|(proc|sys|dev)/.*|mnt/[a-z](/.*)?)$`)
 )
 
 // Toolchains returns the host paths to bind read-only, each at its own path, so
@@ -76,7 +76,7 @@ func (t *toolchains) find(command string) string {
 
 // addFolder adds a folder of programs, and where its links lead.
 func (t *toolchains) addFolder(dir string) {
-	if t.seen[dir] || systemFolder.MatchString(dir) && !host.Within(dir, "/usr/local") || sharedFolder.MatchString(dir) || !isDir(dir) {
+	if t.seen[dir] || systemFolder().MatchString(dir) && !host.Within(dir, "/usr/local") || sharedFolder().MatchString(dir) || !isDir(dir) {
 		return
 	}
 	t.seen[dir] = true
@@ -106,7 +106,7 @@ func (t *toolchains) addProgram(path string) {
 		return
 	}
 	switch dir := filepath.Dir(program); {
-	case modulesTree.MatchString(dir):
+	case modulesTree().MatchString(dir):
 		t.show(installation(t.home, dir)...)
 	case isBin(dir):
 		t.addFolder(dir)
@@ -138,12 +138,12 @@ func (t *toolchains) addManager(path string) {
 // show adds those of paths that exist and are safe.
 func (t *toolchains) show(paths ...string) {
 	for _, path := range paths {
-		if systemFolder.MatchString(path) || t.shown[path] || t.covered(path) || !exists(path) {
+		if systemFolder().MatchString(path) || t.shown[path] || t.covered(path) || !exists(path) {
 			continue
 		}
 		resolved := host.Resolve(path)
 		holdsProject := t.host.Project != "" && host.Within(host.Resolve(t.host.Project), resolved)
-		if !holdsProject && !t.host.InProject(path) && !sharedFolder.MatchString(resolved) && !t.secrets.exposedBy(resolved) {
+		if !holdsProject && !t.host.InProject(path) && !sharedFolder().MatchString(resolved) && !t.secrets.exposedBy(resolved) {
 			t.shown[path] = true
 		}
 	}

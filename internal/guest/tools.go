@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // A tool is a program whose settings the sandbox gets. Names are relative to its
@@ -13,10 +15,10 @@ type tool struct {
 	variable string // moves dir on the host
 	below    string // the end of dir that lies below what variable names
 
-	settings []settingsFile            // scrubbed, and merged with the agent's own
-	lines    map[string]*regexp.Regexp // only the lines that match
-	copies   []string                  // patterns of files and folders
-	readOnly []string                  // patterns of folders that are too large to copy
+	settings []settingsFile                   // scrubbed, and merged with the agent's own
+	lines    map[string]func() *regexp.Regexp // only the lines that match
+	copies   []string                         // patterns of files and folders
+	readOnly []string                         // patterns of folders that are too large to copy
 }
 
 type settingsFile struct {
@@ -84,14 +86,14 @@ var tools = []tool{
 	},
 
 	// Package tools keep the user's registries and precautions, but not the log-ins.
-	{lines: map[string]*regexp.Regexp{
-		".npmrc": regexp.MustCompile(`^\s*((@[\w.-]+:)?registry|ignore-scripts|save-exact|audit|fund|before|min-release-age)\s*=`),
+	{lines: map[string]func() *regexp.Regexp{
+		".npmrc": lazy.Regexp(`^\s*((@[\w.-]+:)?registry|ignore-scripts|save-exact|audit|fund|before|min-release-age)\s*=`),
 	}},
-	{dir: ".config", variable: "XDG_CONFIG_HOME", lines: map[string]*regexp.Regexp{
-		"go/env":       regexp.MustCompile(`^GO(PROXY|NOPROXY|PRIVATE|SUMDB|NOSUMDB|FLAGS|TOOLCHAIN)=`),
+	{dir: ".config", variable: "XDG_CONFIG_HOME", lines: map[string]func() *regexp.Regexp{
+		"go/env":       lazy.Regexp(`^GO(PROXY|NOPROXY|PRIVATE|SUMDB|NOSUMDB|FLAGS|TOOLCHAIN)=`),
 		"pip/pip.conf": pipLine,
 	}},
-	{dir: ".pip", lines: map[string]*regexp.Regexp{"pip.conf": pipLine}},
+	{dir: ".pip", lines: map[string]func() *regexp.Regexp{"pip.conf": pipLine}},
 	{
 		dir: ".cargo", variable: "CARGO_HOME",
 		settings: []settingsFile{{name: "config.toml", only: []string{"source", "registries", "alias"}}},
@@ -99,4 +101,4 @@ var tools = []tool{
 }
 
 // pipLine matches a section, an index, or a further line of a list of indexes.
-var pipLine = regexp.MustCompile(`^(\[|(extra[-_])?index[-_]url\s*[=:]|\s+https?://)`)
+var pipLine = lazy.Regexp(`^(\[|(extra[-_])?index[-_]url\s*[=:]|\s+https?://)`)
