@@ -47,7 +47,7 @@ users:
 		route{"kubeconfig dev", "https://localhost:6443/", "hunter2-from-file"},
 		route{"kubeconfig dev", "https://cloud.example/", ""},
 		route{"kubeconfig dev", "http://localhost:8001/", ""})
-	if got, want := fmt.Sprint(f.Endpoints), "[{cloud.example:443 kubernetes } {127.0.0.1:6443 kubernetes } {localhost:8001 kubernetes }]"; got != want {
+	if got, want := fmt.Sprint(f.Endpoints), "[{cloud.example:443 kubernetes  false} {127.0.0.1:6443 kubernetes  false} {localhost:8001 kubernetes  false}]"; got != want {
 		t.Errorf("endpoints = %s, want %s", got, want)
 	}
 	if len(f.Trust) != 2 || len(f.Trust[0].Roots) != 1 || len(f.Trust[1].Roots) != 1 || f.Trust[1].ServerName != "kube" {
