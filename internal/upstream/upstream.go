@@ -64,13 +64,13 @@ type Client struct {
 // A poolKey keeps apart the connections that were made under different rules:
 // one that a person allowed must not be reused by a request that nobody allowed.
 type poolKey struct {
-	reach   Reach
-	trust   int // in Options.Trust, or -1
-	dialAt  string
-	proxy   string
-	http1   bool
-	noTLS   bool      // neither to the server nor to a proxy, so no roots need be read
-	client  *identity // a connection keeps the rights of its certificate
+	reach  Reach
+	trust  int // in Options.Trust, or -1
+	dialAt string
+	proxy  string
+	http1  bool
+	noTLS  bool      // neither to the server nor to a proxy, so no roots need be read
+	client *identity // a connection keeps the rights of its certificate
 }
 
 // New returns a client.
