@@ -5,6 +5,7 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -30,8 +31,12 @@ func (s *shopper) serveOSV(m manager) {
 		body, _ := io.ReadAll(r.Body)
 		var results []object
 		for _, query := range gjson.GetBytes(body, "queries").Array() {
-			switch id := ids[query.Get("package.name").Str]; {
-			case id == "" || query.Get("package.ecosystem").Str != m.inOSV || query.Get("version").Str != "1.0.0":
+			ecosystem, name, byURL := strings.Cut(query.Get("package.purl").Str, "/")
+			if !byURL {
+				ecosystem, name = query.Get("package.ecosystem").Str, query.Get("package.name").Str
+			}
+			switch id := ids[name]; {
+			case id == "" || ecosystem != m.inOSV || query.Get("version").Str != "1.0.0":
 				results = append(results, object{})
 			case query.Get("page_token").Str == "":
 				results = append(results, object{"next_page_token": "second"})

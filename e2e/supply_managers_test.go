@@ -51,7 +51,7 @@ var managers = []manager{
 		lock:    goProject, install: "go mod download" + goLabels,
 	},
 	{
-		name: "cargo", ecosystem: "cargo", inOSV: "cargo", mismatch: "failed to verify the checksum", archive: (*shelf).crateURL,
+		name: "cargo", ecosystem: "cargo", inOSV: "pkg:cargo", mismatch: "failed to verify the checksum", archive: (*shelf).crateURL,
 		add:  "rm -f Cargo.lock; { echo '" + emptyCrate + `'; printf '%s = { version = "1", registry = "corp" }\n' $NAMES; } >Cargo.toml; cargo fetch` + cargoLabels,
 		lock: cargoProject, install: "cargo fetch --locked" + cargoLabels,
 	},

@@ -5,6 +5,7 @@ package advisory
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,22 +33,38 @@ type query struct {
 }
 
 type osvPackage struct {
-	Ecosystem string `json:"ecosystem"`
-	Name      string `json:"name"`
+	Ecosystem string `json:"ecosystem,omitempty"`
+	Name      string `json:"name,omitempty"`
+	URL       string `json:"purl,omitempty"` // a query has either this or the other two
 }
 
-var osvEcosystems = map[string]string{"npm": "npm", "pypi": "PyPI", "go": "Go", "cargo": "cargo"}
+// crate goes by its package URL, since OSV's word for that ecosystem is a registry's host.
+func crate(name string) osvPackage { return osvPackage{URL: "pkg:cargo/" + url.PathEscape(name)} }
+
+// is reports whether a record's package is the one that was asked about.
+func (p osvPackage) is(asked osvPackage) bool {
+	if asked.URL != "" {
+		return cmp.Or(p.URL, crate(p.Name).URL) == asked.URL
+	}
+	p.URL = ""
+	return p.normal() == asked
+}
+
+var osvEcosystems = map[string]string{"npm": "npm", "pypi": "PyPI", "go": "Go"}
 
 const maxField = 1024
 
 // query refuses what OSV would, since one bad query fails its whole batch.
 // With no version, OSV would answer for all versions.
 func (p Package) query() (query, error) {
-	q := query{osvPackage{osvEcosystems[p.Ecosystem], p.Name}.normal(), p.Version}
-	if p.Ecosystem == "go" {
+	q := query{osvPackage{Ecosystem: osvEcosystems[p.Ecosystem], Name: p.Name}.normal(), p.Version}
+	switch p.Ecosystem {
+	case "go":
 		q.Version = strings.TrimPrefix(q.Version, "v") // OSV's ranges are plain SemVer
+	case "cargo":
+		q.Package = crate(p.Name)
 	}
-	for _, field := range []string{q.Package.Ecosystem, q.Package.Name, q.Version} {
+	for _, field := range []string{q.Package.Ecosystem + q.Package.URL, p.Name, q.Version} {
 		if field == "" || len(field) > maxField || !utf8.ValidString(field) {
 			return query{}, fmt.Errorf("cannot ask OSV about %.20q package %.80q at version %.80q", p.Ecosystem, p.Name, p.Version)
 		}

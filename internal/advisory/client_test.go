@@ -18,7 +18,7 @@ func TestPackagesAreNamedAsOSVNamesThem(t *testing.T) {
 		"npm @Acme/JSONStream 1.0.0-rc.1":        {"npm", "@Acme/JSONStream", "1.0.0-rc.1"},
 		"PyPI zope-interface 5.0":                {"pypi", "Zope._Interface", "5.0"},
 		"Go made.example/Big 2.0.0+incompatible": {"go", "made.example/Big", "v2.0.0+incompatible"},
-		"cargo Some_crate 0.1.0":             {"cargo", "Some_crate", "0.1.0"},
+		"pkg:cargo/Some_crate  0.1.0":            {"cargo", "Some_crate", "0.1.0"},
 	} {
 		o := newOSV()
 		o.report(spelled, "X-1", "")

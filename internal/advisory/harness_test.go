@@ -59,7 +59,7 @@ func (o *osv) RoundTrip(r *http.Request) (*http.Response, error) {
 func (o *osv) batch(r *http.Request) *http.Response {
 	var request struct {
 		Queries []struct {
-			Package struct{ Ecosystem, Name string }
+			Package struct{ Ecosystem, Name, Purl string }
 			Version string
 			Token   string `json:"page_token"`
 		}
@@ -72,7 +72,7 @@ func (o *osv) batch(r *http.Request) *http.Response {
 	o.batches = append(o.batches, len(request.Queries))
 	var results []map[string]any
 	for _, q := range request.Queries {
-		ids, result := o.affected[q.Package.Ecosystem+" "+q.Package.Name+" "+q.Version], map[string]any{}
+		ids, result := o.affected[q.Package.Ecosystem+q.Package.Purl+" "+q.Package.Name+" "+q.Version], map[string]any{}
 		page, _ := strconv.Atoi(q.Token)
 		if page < len(ids) && ids[page] != "" {
 			result["vulns"] = []map[string]string{{"id": ids[page], "modified": o.modified}}

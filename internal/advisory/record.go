@@ -47,7 +47,7 @@ func (r *record) about(p osvPackage) []Advisory {
 		slices.ContainsFunc(malwareTitles, func(start string) bool { return strings.HasPrefix(title, start) })
 	found.weigh(r.Severity, r.Database)
 	for _, affected := range r.Affected {
-		if affected.Package.normal() == p {
+		if affected.Package.is(p) {
 			found.weigh(affected.Severity, affected.Database, affected.Ecosystem)
 		}
 	}
