@@ -2,9 +2,9 @@ package depends
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
+
+	"drawbar/internal/lazy"
 )
 
 // PythonName returns a project's name in the normal form of PEP 503.
@@ -36,15 +36,10 @@ func versionKey(ecosystem, version string) string {
 	return version
 }
 
-// pattern compiles an expression on first use, which keeps it out of start-up.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
-	versionPart    = pattern(`[0-9]+|[a-z]+|!`)
+	versionPart    = lazy.Regexp(`[0-9]+|[a-z]+|!`)
 	pythonSpelling = map[string]string{"alpha": "a", "beta": "b", "c": "rc", "pre": "rc", "preview": "rc", "r": "post", "rev": "post"}
-	bareRevision   = pattern(`([0-9])-([0-9]+)`)
+	bareRevision   = lazy.Regexp(`([0-9])-([0-9]+)`)
 )
 
 // pythonVersion gives one spelling to the versions that PEP 440 holds equal, such as 1.0-Beta and 1.0.0b0.

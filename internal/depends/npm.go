@@ -7,9 +7,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"drawbar/internal/discover/host"
+	"drawbar/internal/lazy"
 )
 
-var semver = pattern(`^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`)
+var semver = lazy.Regexp(`^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`)
 
 // exact returns version if it is one whole SemVer version, and not a range or a tag.
 func exact(version string) string {
@@ -49,7 +50,7 @@ func npmSpec(name, spec string) dependency {
 // isPackageName tells npm:lodash from Yarn's npm:^4.0.0, which is a range.
 func isPackageName(text string) bool { return !rangeStart().MatchString(text) }
 
-var rangeStart = pattern(`^($|[<>=^~*]|v?[0-9]+($|[. |]))`)
+var rangeStart = lazy.Regexp(`^($|[<>=^~*]|v?[0-9]+($|[. |]))`)
 
 func packageJSON(text []byte) (found []dependency, err error) {
 	var manifest struct {
@@ -129,4 +130,4 @@ func bunLock(text []byte) (found []dependency, err error) {
 	return found, nil
 }
 
-var trailingComma = pattern(`,(\s*[\]}])`)
+var trailingComma = lazy.Regexp(`,(\s*[\]}])`)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 // Yarn's and pnpm's lockfiles are read by line. Programs write them in one
@@ -86,4 +88,4 @@ func pnpmLock(text []byte) (found []dependency, err error) {
 	return found, err
 }
 
-var pnpmKey = pattern(`^/?((?:@[^/@]+/)?[^/@:]+)[/@]([0-9]+\.[0-9]+\.[0-9][^_(/]*)(?:$|[_(])`)
+var pnpmKey = lazy.Regexp(`^/?((?:@[^/@]+/)?[^/@:]+)[/@]([0-9]+\.[0-9]+\.[0-9][^_(/]*)(?:$|[_(])`)

@@ -5,15 +5,17 @@ import (
 	"iter"
 	"path"
 	"strings"
+
+	"drawbar/internal/lazy"
 )
 
 var (
 	// requirementForm is PEP 508 up to the markers: a name, extras, and versions or "@ address".
-	requirementForm = pattern(`^([A-Za-z0-9][A-Za-z0-9._-]*)\s*(?:\[[^\]]*\])?\s*\(?\s*((?:[<>~!@]|==)[^;)]*)?\)?\s*(?:;.*)?$`)
-	includeOption   = pattern(`^(?:-[rc]\s*|--(?:requirement|constraint)[=\s]\s*)(.+)$`)
-	lineComment     = pattern(`(^|\s)#.*`)
-	lineOptions     = pattern(`\s--?[A-Za-z].*`)
-	localArchive    = pattern(`\.(whl|zip|tar\.gz)$`)
+	requirementForm = lazy.Regexp(`^([A-Za-z0-9][A-Za-z0-9._-]*)\s*(?:\[[^\]]*\])?\s*\(?\s*((?:[<>~!@]|==)[^;)]*)?\)?\s*(?:;.*)?$`)
+	includeOption   = lazy.Regexp(`^(?:-[rc]\s*|--(?:requirement|constraint)[=\s]\s*)(.+)$`)
+	lineComment     = lazy.Regexp(`(^|\s)#.*`)
+	lineOptions     = lazy.Regexp(`\s--?[A-Za-z].*`)
+	localArchive    = lazy.Regexp(`\.(whl|zip|tar\.gz)$`)
 )
 
 // requirement reads one, and reports whether it is well formed. One with an address has no name.

@@ -8,6 +8,7 @@ import (
 
 	"drawbar/internal/depends"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/call"
 	"drawbar/internal/service/registry"
 )
@@ -21,7 +22,7 @@ const (
 var (
 	errAmbiguous = errors.New("servers differ on what such a path names")
 	// plainVersion leaves little room for a message.
-	plainVersion = registry.Lazy(`^(latest|v?\d[\w.!+-]{0,63})?$`)
+	plainVersion = lazy.Regexp(`^(latest|v?\d[\w.!+-]{0,63})?$`)
 )
 
 // Facts returns what can be said before anything is sent.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/call"
 	"drawbar/internal/service/registry"
 )
@@ -24,10 +25,10 @@ const (
 )
 
 var (
-	crateName = registry.Lazy(`^` + namePattern + `$`)
+	crateName = lazy.Regexp(`^` + namePattern + `$`)
 	// The usual spellings of a download, for when config.json has not been seen.
-	download = registry.Lazy(`(?i)/(` + namePattern + `)(?:/(` + versionPattern + `)/download|-(` + versionPattern + `)\.crate)$`)
-	webAPI   = registry.Lazy(`/api/v1/crates/(?:(new)|([\w-]+)/(?:(owners)|([^/]+)/(yank|unyank)))$`)
+	download = lazy.Regexp(`(?i)/(` + namePattern + `)(?:/(` + versionPattern + `)/download|-(` + versionPattern + `)\.crate)$`)
+	webAPI   = lazy.Regexp(`/api/v1/crates/(?:(new)|([\w-]+)/(?:(owners)|([^/]+)/(yank|unyank)))$`)
 )
 
 // Name implements [flow.Service].

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/registry"
 )
 
@@ -16,7 +17,7 @@ const maxTemplate = 2048
 
 var (
 	entryKeys = []string{"name", "vers", "pubtime"}
-	marker    = registry.Lazy(`\{(crate|version|prefix|lowerprefix|sha256-checksum)\}`)
+	marker    = lazy.Regexp(`\{(crate|version|prefix|lowerprefix|sha256-checksum)\}`)
 	markers   = map[string]string{
 		"{crate}": `(?P<name>` + namePattern + `)`, "{version}": `(?P<version>` + versionPattern + `)`,
 		"{prefix}": prefixPattern, "{lowerprefix}": prefixPattern, "{sha256-checksum}": `[0-9a-f]{64}`,

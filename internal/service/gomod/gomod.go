@@ -9,6 +9,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/registry"
 )
 
@@ -19,8 +20,8 @@ type Format struct{}
 const toolchain = "golang.org/toolchain"
 
 var (
-	sumdbFixed = registry.Lazy(`^(sumdb/[\w.-]+/)?(supported|latest|tile/\d+/(\d+|data)(/x?\d+)+(\.p/\d+)?)$`)
-	sumdbEntry = registry.Lazy(`^(?:sumdb/[\w.-]+/)?lookup/([^@]+)@[^/]+$`)
+	sumdbFixed = lazy.Regexp(`^(sumdb/[\w.-]+/)?(supported|latest|tile/\d+/(\d+|data)(/x?\d+)+(\.p/\d+)?)$`)
+	sumdbEntry = lazy.Regexp(`^(?:sumdb/[\w.-]+/)?lookup/([^@]+)@[^/]+$`)
 )
 
 // Name implements [flow.Service].

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/registry"
 )
 
@@ -15,10 +16,10 @@ import (
 type Format struct{}
 
 var (
-	packageName = registry.Lazy(`^(@[\w.~!*'()-]+/)?[\w.~!*'()-]+$`)
-	exact       = registry.Lazy(`^\d+\.\d+\.\d+[\w.+-]*$`)
+	packageName = lazy.Regexp(`^(@[\w.~!*'()-]+/)?[\w.~!*'()-]+$`)
+	exact       = lazy.Regexp(`^\d+\.\d+\.\d+[\w.+-]*$`)
 	// Yarn and some mirrors repeat the scope before the file's name.
-	tarball = registry.Lazy(`^(.*?)/((?:@[^/]+/)?[^/]+)/-/(?:@[^/]+/)?([^/]+)$`)
+	tarball = lazy.Regexp(`^(.*?)/((?:@[^/]+/)?[^/]+)/-/(?:@[^/]+/)?([^/]+)$`)
 
 	managers = []string{"npm", "pnpm", "yarn", "corepack", "@yarnpkg/cli-dist"}
 	fixed    = []string{"ping", "whoami", "npm/v1/keys", "npm/v1/user"}

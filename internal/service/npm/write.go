@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 	"drawbar/internal/service/call"
 	"drawbar/internal/service/registry"
@@ -17,7 +18,7 @@ import (
 
 const maxPublish = 256 << 20 // the archive is in the body, in base64
 
-var revision = registry.Lazy(`(?i)/-rev/`) // Express routes in any case
+var revision = lazy.Regexp(`(?i)/-rev/`) // Express routes in any case
 
 // Match implements [flow.Service]. No registry's host is built in.
 func (f Format) Match(r *flow.Request) flow.Match {

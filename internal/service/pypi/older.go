@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/registry"
 )
 
@@ -25,7 +26,7 @@ type group struct {
 	files []registry.Item
 }
 
-var finalVersion = registry.Lazy(`^\d+(\.\d+)*$`)
+var finalVersion = lazy.Regexp(`^\d+(\.\d+)*$`)
 
 func (p *page) readOlder(j *registry.JSON, key string) {
 	o := &p.older

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/service/registry"
 )
 
@@ -18,9 +19,9 @@ type Format struct{}
 const simpleJSON = "application/vnd.pypi.simple.v1+json"
 
 var (
-	projectName = registry.Lazy(`^[A-Za-z0-9][\w.-]*$`)
-	index       = registry.Lazy(`^(.*?/\+?simple)(/[^/]+){0,2}$`)
-	legacy      = registry.Lazy(`^(.*)/pypi/([^/]+)(?:/([^/]+))?/json$`)
+	projectName = lazy.Regexp(`^[A-Za-z0-9][\w.-]*$`)
+	index       = lazy.Regexp(`^(.*?/\+?simple)(/[^/]+){0,2}$`)
+	legacy      = lazy.Regexp(`^(.*)/pypi/([^/]+)(?:/([^/]+))?/json$`)
 
 	builtEndings  = []string{".whl", ".egg"}
 	sourceEndings = []string{".tar.gz", ".zip", ".tgz", ".tar", ".tar.bz2", ".tbz", ".tar.xz", ".txz", ".tlz", ".tar.lz", ".tar.lzma", ".tar.zst"}

@@ -3,10 +3,8 @@ package registry
 import (
 	"net/http"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/service/call"
@@ -71,9 +69,4 @@ func Parent(path string, count int) string {
 func From(r *flow.Request, words ...string) bool {
 	agent := r.Header.Get("User-Agent")
 	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(agent[:min(len(agent), len(word))], word) })
-}
-
-// Lazy compiles a pattern on first use, which keeps it out of start-up.
-func Lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
