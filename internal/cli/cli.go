@@ -32,6 +32,7 @@ const (
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
+	spareCollections()
 	sandbox.Init()
 	terminal.Init()
 	a := &app{env: platform.Environ(), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"drawbar/internal/flow"
@@ -57,6 +58,8 @@ type Client struct {
 	options     Options
 	systemRoots func() (*x509.CertPool, error)
 
+	sending atomic.Int64 // requests that have no reply yet
+
 	mu    sync.Mutex
 	pools map[poolKey]*http.Transport
 }
@@ -84,8 +87,8 @@ func New(options Options) *Client {
 // Send sends r, whose URL names target. If target's name leads only to addresses
 // beyond reach, the error is a [*PrivateAddressError] and r's body is unread.
 func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.Response, error) {
-	// HTTP/2 has no Upgrade. It also costs more for each byte of an upload, which would hold up the shared connection.
-	key := poolKey{reach: reach, http1: r.Header.Get("Upgrade") != "" || r.ProtoMajor < 2 && r.ContentLength > bulkUpload}
+	key := poolKey{reach: reach, http1: betterOverHTTP1(r, c.sending.Add(1) == 1)}
+	defer c.sending.Add(-1)
 	r, key.client = c.options.Certificates.redeem(r)
 	key.trust = slices.IndexFunc(c.options.Trust, func(t Trust) bool { return t.Host.Matches(target) })
 	var proxy *url.URL
@@ -115,6 +118,12 @@ func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.R
 		}{bufio.NewReaderSize(reply.Body, bulkRead), reply.Body}
 	}
 	return reply, err
+}
+
+// betterOverHTTP1 knows that HTTP/2 has no Upgrade, and costs more for each byte. It pays where small
+// requests share a connection, and for a body of no stated length, which may be one side of a two-way stream.
+func betterOverHTTP1(r *http.Request, alone bool) bool {
+	return r.Header.Get("Upgrade") != "" || r.ProtoMajor < 2 && r.ContentLength >= 0 && (alone || r.ContentLength > bulkUpload)
 }
 
 func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
@@ -172,6 +181,9 @@ func (c *Client) tlsConfig(trust int, unused bool) (*tls.Config, error) {
 	}
 	return config, nil
 }
+
+// LoadRoots reads the system's certificates ahead of the first request, which reports any failure.
+func (c *Client) LoadRoots() { _, _ = c.systemRoots() }
 
 // Close drops the idle connections.
 func (c *Client) Close() {

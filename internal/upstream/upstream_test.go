@@ -21,6 +21,7 @@ func hello(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.
 
 func get(c *Client, rawURL string, reach Reach, headers ...string) (string, error) {
 	r, _ := http.NewRequest(http.MethodGet, rawURL, nil)
+	r.ProtoMajor = 2
 	for pair := range slices.Chunk(headers, 2) {
 		r.Header.Set(pair[0], pair[1])
 	}
@@ -38,11 +39,14 @@ func trusting(internet *fakenet.Internet) Options {
 	return Options{Network: internet, ExtraCA: []*x509.Certificate{internet.Root}}
 }
 
-func TestOnlyALargeUploadFromAnHTTP1ClientLeavesHTTP2(t *testing.T) {
+func TestAnHTTP1ClientGetsHTTP2OnlyForSmallRequestsThatOverlap(t *testing.T) {
 	client := New(trusting(fakenet.New(t, http.HandlerFunc(hello))))
-	for _, c := range []struct{ client, size, want int }{{1, 10, 2}, {1, bulkUpload + 1, 1}, {2, bulkUpload + 1, 2}} {
+	for _, c := range []struct{ client, others, size, want int }{
+		{1, 0, 10, 1}, {1, 1, 10, 2}, {1, 1, bulkUpload + 1, 1}, {2, 0, 10, 2}, {2, 1, bulkUpload + 1, 2}, {1, 0, -1, 2},
+	} {
 		r, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://a.example", io.LimitReader(rand.Reader, int64(c.size)))
 		r.ProtoMajor, r.ContentLength = c.client, int64(c.size)
+		client.sending.Store(int64(c.others))
 		reply, err := client.Send(r, flow.Target{Host: "a.example", Port: 443, TLS: true}, Reach{})
 		if err != nil {
 			t.Fatal(err)
