@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ const (
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
-	spareCollections()
+	defer runtime.KeepAlive(ballast())
 	sandbox.Init()
 	terminal.Init()
 	a := &app{env: platform.Environ(), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}

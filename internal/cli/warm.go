@@ -9,9 +9,7 @@ import (
 
 // ballast is never touched, and lets as much more garbage gather. Go collects each time that the heap has
 // doubled, which for a heap of a few megabytes would be every few turns, and several times during a start.
-var ballast []byte
-
-func spareCollections() { ballast = make([]byte, 16<<20) }
+func ballast() []byte { return make([]byte, 16<<20) }
 
 // warmAfter is past the end of a command that does nothing, and before any agent's first request.
 const warmAfter = 150 * time.Millisecond
