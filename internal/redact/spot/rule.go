@@ -56,7 +56,7 @@ func allRules() []*rule {
 	}
 	for _, data := range gitleaks.Rules {
 		r := &rule{Rule: data, loose: data.Labelled || strings.HasPrefix(data.ID, "jwt")}
-		r.named = data.Labelled && data.ID != "atlassian-api-token" // which has a form of its own too
+		r.named = data.Labelled && keywordsAreNames(data)
 		if data.ID == "generic-api-key" {
 			r.accept, r.Entropy = namedSecret, 3 // its own 3.5 misses a fifth of keys of 32 hex digits
 		} else if data.Labelled || data.ID == "vault-service-token" { // whose "s." starts many a method call
@@ -72,6 +72,12 @@ func allRules() []*rule {
 		}
 	}
 	return rules
+}
+
+// keywordsAreNames is false if a keyword starts the secret itself, as "tfp_" does. No sign need follow that one.
+func keywordsAreNames(r gitleaks.Rule) bool {
+	_, value, _ := strings.Cut(strings.ToLower(r.Regex), `|=>|`)
+	return !slices.ContainsFunc(r.Keywords, func(word string) bool { return strings.Contains(value, strings.TrimRight(word, "_-")) })
 }
 
 // lazy returns the expression that matches any of the given ones, compiled on first use.
