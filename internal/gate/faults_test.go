@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"drawbar/internal/flow"
 	"drawbar/internal/trace"
 )
 
@@ -122,6 +123,23 @@ func TestAResetBeforeTheHeadersIsNamedAndTheWriteIsNotRepeated(t *testing.T) {
 		contains(t, r.summary().Error, p.reset)
 		r.expectReceived(1)
 	})
+}
+
+func TestAWriteThatLooksSafeToRepeatIsNotRepeatedEither(t *testing.T) {
+	r := newRig(t, nil, func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path != "/version" {
+			panic(http.ErrAbortHandler)
+		}
+	})
+	r.expect(r.do("GET", "https://docs.example/version", ""), 200, "") // leaves a connection to be used again
+	r.expect(r.do("POST", "https://docs.example/", "once", "Idempotency-Key", "1"), 502, "could not complete")
+	r.expectReceived(2)
+
+	r.expect(r.do("GET", "https://kube.example/version", ""), 200, "")
+	asked, done := r.hold("GET", podURL+"/exec?command=reboot", "")
+	asked.answer <- flow.AllowOnce
+	r.expect(r.await(done), 502, "could not complete")
+	r.expectReceived(4)
 }
 
 func TestAResetInAReplyAbortsItAndIsNamedInTheTrace(t *testing.T) {

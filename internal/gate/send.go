@@ -8,12 +8,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"time"
 
 	"drawbar/internal/body"
 	"drawbar/internal/flow"
 	"drawbar/internal/policy"
+	"drawbar/internal/upstream"
 )
 
 // headStart leaves the processors to sending a turn, before its scan takes one.
@@ -23,7 +25,7 @@ var errNotAllowed = errors.New("the host is not allowed")
 
 // send forwards the client's request as decided, and returns the reply for the client.
 func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, error) {
-	out := x.http.WithContext(untraced{x.ctx})
+	out := x.http.WithContext(x.sendingContext())
 	switch x.addEdits(decision); {
 	case !x.edits.Empty():
 		if err := x.edit(out); err != nil {
@@ -74,6 +76,14 @@ func (g *Gate) send(x *exchange, decision policy.Decision) (*http.Response, erro
 	}
 	g.recordAtClose(x, reply)
 	return reply, nil
+}
+
+func (x *exchange) sendingContext() context.Context {
+	changes := slices.ContainsFunc(x.facts.Operations, func(op flow.Operation) bool { return op.Effect != flow.Read })
+	if changes || x.turn == nil && x.request.Method != http.MethodGet && x.request.Method != http.MethodHead {
+		return upstream.Once(untraced{x.ctx})
+	}
+	return untraced{x.ctx}
 }
 
 func (x *exchange) setBody(out *http.Request, content io.Reader) {

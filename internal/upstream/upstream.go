@@ -72,6 +72,7 @@ type poolKey struct {
 	dialAt string
 	proxy  string
 	http1  bool
+	single bool      // a connection carries one request
 	noTLS  bool      // neither to the server nor to a proxy, so no roots need be read
 	client *identity // a connection keeps the rights of its certificate
 }
@@ -87,7 +88,7 @@ func New(options Options) *Client {
 // Send sends r, whose URL names target. If target's name leads only to addresses
 // beyond reach, the error is a [*PrivateAddressError] and r's body is unread.
 func (c *Client) Send(r *http.Request, target flow.Target, reach Reach) (*http.Response, error) {
-	key := poolKey{reach: reach, http1: betterOverHTTP1(r, c.sending.Add(1) == 1)}
+	key := poolKey{reach: reach, http1: betterOverHTTP1(r, c.sending.Add(1) == 1), single: needsNewConnection(r)}
 	defer c.sending.Add(-1)
 	r, key.client = c.options.Certificates.redeem(r)
 	key.trust = slices.IndexFunc(c.options.Trust, func(t Trust) bool { return t.Host.Matches(target) })
@@ -149,6 +150,7 @@ func (c *Client) pool(key poolKey, proxy *url.URL) (*http.Transport, error) {
 		TLSClientConfig:        config,
 		Protocols:              &protocols,
 		DisableCompression:     true,
+		DisableKeepAlives:      key.single,
 		TLSHandshakeTimeout:    30 * time.Second,
 		ExpectContinueTimeout:  time.Second,
 		IdleConnTimeout:        90 * time.Second,
