@@ -31,13 +31,24 @@ type batch struct {
 	more        bool // there may be more to send
 }
 
+// gather starts again if retention has deleted events meanwhile: the cursor would pass them unreported.
 func (e *Exporter) gather(ctx context.Context) (*batch, error) {
-	// A ticket is older than its run's events, so the tickets are listed after the end is fixed.
-	first, last, err := e.Store.Bounds(ctx)
-	if err != nil {
-		return nil, err
+	var b *batch
+	for began := int64(-1); ; {
+		first, last, err := e.Store.Bounds(ctx)
+		if err != nil || first == began {
+			return b, err
+		}
+		if b, err = e.gatherWithin(ctx, first, last); err != nil {
+			return nil, err
+		}
+		began = first
 	}
-	b := &batch{over: map[string]bool{}}
+}
+
+func (e *Exporter) gatherWithin(ctx context.Context, first, last int64) (b *batch, err error) {
+	// A ticket is older than its run's events, so the tickets are listed after the end is fixed.
+	b = &batch{over: map[string]bool{}}
 	if b.runs, err = e.Queue.public(e.Private); err != nil {
 		return nil, err
 	}

@@ -142,6 +142,21 @@ func TestEventsThatRetentionDeletedFirstAreReported(t *testing.T) {
 	r.wantLoss(lossRetention, 5, "events 1 to 5 were deleted")
 }
 
+func TestEventsThatRetentionDeletesWhileTheyAreGatheredAreReported(t *testing.T) {
+	r := newRig(t)
+	r.begin("a")
+	r.note("a", 1, 5)
+	later := time.Now().Add(2 * time.Hour)
+	r.store.Record(trace.Event{RunID: "a", Time: later, Payload: trace.Notice{Message: "kept"}})
+	r.private = func(string) (bool, error) { // asked between reading the bounds and the events
+		r.private = nil
+		return false, r.store.Prune(t.Context(), trace.Retention{MaxAge: time.Hour}, later)
+	}
+	r.must(r.flush())
+	r.wantNotes("kept")
+	r.wantLoss(lossRetention, 5, "events 1 to 5 were deleted")
+}
+
 func TestRetentionBehindTheCursorIsNoLoss(t *testing.T) {
 	r := newRig(t)
 	r.note("before", 1, 5)
