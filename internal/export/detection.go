@@ -88,7 +88,7 @@ func actionIn(payload trace.Payload, finding trace.Finding) action {
 
 // overturned returns the finding, reported as blocked with an earlier request, that a person has now
 // allowed. A span has one finding, however often the agent tries to send it.
-func (e *Exporter) overturned(ctx context.Context, event trace.Event, decision trace.Decision) (latest trace.Event, err error) {
+func (e *Exporter) overturned(ctx context.Context, event trace.Event, decision trace.Decision, runOver bool) (latest trace.Event, err error) {
 	if decision.Cause != trace.CauseDetection || decision.Outcome != trace.Allow {
 		return trace.Event{}, nil
 	}
@@ -103,7 +103,7 @@ func (e *Exporter) overturned(ctx context.Context, event trace.Event, decision t
 	if latest.ID == 0 || latest.Request == event.Request {
 		return trace.Event{}, nil
 	}
-	if before, err := e.actionOn(ctx, latest, true); before != blocked {
+	if before, err := e.actionOn(ctx, latest, runOver); before != blocked {
 		return trace.Event{}, err
 	}
 	return latest, nil

@@ -55,7 +55,7 @@ func (e *Exporter) recordsOf(ctx context.Context, event trace.Event, workspace s
 			return nil, nil
 		}
 	case trace.Decision:
-		found, err := e.overturned(ctx, event, p)
+		found, err := e.overturned(ctx, event, p, runOver)
 		if err != nil {
 			return nil, err
 		}

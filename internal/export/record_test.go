@@ -128,6 +128,17 @@ func TestABlockedSpanThatIsAllowedLaterIsReportedAgain(t *testing.T) {
 	r.wantActions(blocked, allowed)
 }
 
+func TestASpanThatTwoRequestsCarryIsReportedAsAllowedOnce(t *testing.T) {
+	r := newRig(t)
+	r.begin("a")
+	r.record("a", 1, flagged)
+	r.record("a", 2, decided(trace.Allow), spanRead)
+	r.must(r.flush())
+	r.record("a", 1, decided(trace.Allow))
+	r.must(r.flush())
+	r.wantActions(allowed)
+}
+
 func TestNoTextThatTheAgentReadLeavesButAFlaggedPassage(t *testing.T) {
 	const text = "STAYS-HERE"
 	r := newRig(t)
