@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"drawbar/internal/lazy"
 	"drawbar/internal/plain"
 )
 
@@ -55,6 +56,17 @@ func (edit editor) all(texts []string, limit int) []string {
 	return kept
 }
 
+// A method and a path with a query, short of the punctuation after it.
+var requestLine = lazy.Regexp(`(?:^\w+|\b[A-Z]+) /[^\s?]*\?\S*[^\s:;,"]`)
+
+// prose is for a text that may quote a request.
+func (edit editor) prose(text string) string {
+	if strings.Contains(text, "?") {
+		text = requestLine().ReplaceAllStringFunc(text, withoutValues)
+	}
+	return edit(text, maxText)
+}
+
 func code[T ~string](edit editor, name T) T { return T(edit(string(name), maxName)) }
 
 func (a Approval) editedNames(edit editor) Approval {
@@ -93,7 +105,7 @@ func (p Finding) edited(edit editor) Payload {
 func (p Decision) edited(edit editor) Payload {
 	p.Outcome, p.Cause, p.Reason = code(edit, p.Outcome), code(edit, p.Cause), code(edit, p.Reason)
 	p.Host, p.Service, p.Effect = edit(p.Host, maxHost), code(edit, p.Service), code(edit, p.Effect)
-	p.Message, p.Operation, p.Source = edit(p.Message, maxText), edit(p.Operation, maxText), edit(p.Source, maxText)
+	p.Message, p.Operation, p.Source = edit.prose(p.Message), edit.prose(p.Operation), edit(p.Source, maxText)
 	p.Answer, p.Hint, p.Approval = code(edit, p.Answer), edit(p.Hint, maxText), p.editedNames(edit)
 	p.DeniedBy, p.DeniedVia, p.Call = code(edit, p.DeniedBy), code(edit, p.DeniedVia), code(edit, p.Call)
 	return p
@@ -102,13 +114,13 @@ func (p Decision) edited(edit editor) Payload {
 func (p RequestDone) edited(edit editor) Payload {
 	p.Method, p.Host, p.Path = code(edit, p.Method), edit(p.Host, maxHost), edit(withoutValues(p.Path), maxText)
 	p.Service, p.Effect, p.ModelAPI = code(edit, p.Service), code(edit, p.Effect), code(edit, p.ModelAPI)
-	p.Decoys, p.Error = edit.all(p.Decoys, maxName), edit(p.Error, maxText)
+	p.Decoys, p.Error = edit.all(p.Decoys, maxName), edit.prose(p.Error)
 	p.Reason, p.Approval = code(edit, p.Reason), p.editedNames(edit)
 	return p
 }
 
 func (p Notice) edited(edit editor) Payload {
-	p.Topic, p.Message = code(edit, p.Topic), edit(p.Message, maxText)
+	p.Topic, p.Message = code(edit, p.Topic), edit.prose(p.Message)
 	return p
 }
 
@@ -120,7 +132,7 @@ func (p ToolCalled) edited(edit editor) Payload {
 }
 
 func (p Tainted) edited(edit editor) Payload {
-	p.Label, p.Source = code(edit, p.Label), edit(p.Source, maxText)
+	p.Label, p.Source = code(edit, p.Label), edit.prose(p.Source)
 	return p
 }
 
