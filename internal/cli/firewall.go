@@ -53,6 +53,7 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 	gateOptions := in.gateOptions()
 	f.detector = a.openDetector(f, func(text string) string { return in.vault.MaskText(gateOptions.Redactor.Hide(text)) })
 	gateOptions.Consent, gateOptions.Recorder, gateOptions.Detector = f.broker, f.recorder, f.detector
+	gateOptions.Conceal = f.recorder.hide
 	f.gate = gate.New(gateOptions, in.gateSettings())
 	if f.stopApprovals, err = f.broker.Listen(in.dirs.State, f.gate); err != nil {
 		f.detector.Close()

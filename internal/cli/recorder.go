@@ -69,7 +69,7 @@ func (r *recorder) hide(text string) string {
 	if unescaped, err := url.PathUnescape(text); err == nil && unescaped != text {
 		found = r.learn(unescaped)
 	}
-	if r.learn(text) || found {
+	if r.learn(text) || found || strings.HasSuffix(text, "…") { // a cut may have left the start of one
 		return r.redactor.Hide(text)
 	}
 	return text

@@ -116,3 +116,13 @@ func TestSinceTakesASpanOrALocalTime(t *testing.T) {
 		}
 	}
 }
+
+func TestAKnownSecretThatWasCutShortIsNotRecorded(t *testing.T) {
+	const password = "MadeUp7Qx2Lr9Vb4"
+	r, recorded := testRecorder(t)
+	r.Record(1, trace.ToolCalled{Subject: "psql postgres://app:" + password + "@db"})
+	r.Record(1, trace.Decision{Operation: "kept postgres://app:" + password[:12] + "…"})
+	if got := recorded(); strings.Contains(got, password[:8]) || !strings.Contains(got, "kept") {
+		t.Errorf("recorded %s", got)
+	}
+}

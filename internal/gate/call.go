@@ -103,24 +103,27 @@ func (g *Gate) passCall(x *exchange, decision policy.Decision) error {
 	x.notePass(decision)
 	called := trace.ToolCalled{
 		Tool: call.Name, Call: call.ID, Labels: labels.Names(), Destinations: call.Destinations, Reason: x.reason, Approval: x.approval(),
-		Subject: llm.Subject(call.Name, g.hide(string(call.Arguments))),
+		Subject: g.brief(llm.Subject(call.Name, g.hide(string(call.Arguments)))),
 	}
 	g.recordLeads(x)
+	var events []trace.Payload
 	if x.answer != flow.NoAnswer || decision.Granted || len(decision.AllowedOnce) > 0 {
 		event := x.decision(trace.Allow, policy.Tool, x.reason)
 		event.Operation = "call to " + call.Name
-		g.Recorder.Record(x.id, event)
+		events = append(events, event)
 	}
-	if !labels.Has(flow.Outward) {
-		g.Recorder.Record(x.id, called)
-	} else if err := g.Recorder.RecordNow(x.id, called); err != nil {
+	if events = append(events, called); !labels.Has(flow.Outward) {
+		for _, event := range events {
+			g.Recorder.Record(x.id, event)
+		}
+	} else if err := g.recordNow(x, events...); err != nil {
 		return fmt.Errorf("it could not be recorded: %w", err)
 	}
 	if labels.Has(flow.Outward) && profile.Kind != tool.Fetches && !x.facts.MCP.Fetch {
 		g.recordOutward(x, "call to "+call.Name)
 	}
 	if paths := rules.CallLabels(profile.Kind, string(call.Arguments)); paths.Has(flow.Private) {
-		g.learn(x.id, flow.Private, strings.TrimSpace(call.Name+" "+plain.Clip(called.Subject, 100)))
+		g.learn(x.id, flow.Private, strings.TrimSpace(call.Name+" "+plain.Clip(called.Subject, shortestCut)))
 	}
 	if decision.Step != nil && decision.Step.DropPrompt {
 		g.promptsDropped.Add(1)

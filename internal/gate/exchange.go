@@ -40,6 +40,7 @@ type exchange struct {
 	reason   string      // the code of why it passed, or did not
 	asked    bool
 	approved []policy.Need // answered, and not yet recorded
+	found    []int         // the spans whose findings it has recorded, and not yet their fate
 
 	bodies [2]*keptBody // sent and received, where they are kept
 

@@ -47,6 +47,8 @@ type Options struct {
 	Consent  Consent
 	Recorder Recorder
 	Vault    *vault.Vault
+	// Conceal, if set, takes out of a text all that the Recorder would. The gate uses it on what it cuts short.
+	Conceal func(text string) string
 	// SaveHost adds a host to the settings file.
 	SaveHost func(flow.HostPattern) error
 	Now      func() time.Time

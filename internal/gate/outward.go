@@ -55,6 +55,9 @@ func (g *Gate) inspectFlow(x *exchange) {
 // recordLeads records where x's destinations and data came from. Of private data it keeps only the source.
 func (g *Gate) recordLeads(x *exchange) {
 	for _, lead := range x.facts.Origins[:min(len(x.facts.Origins), maxLeadsRecorded)] {
+		if lead.Labels.Has(flow.Private) {
+			lead.Passage = ""
+		}
 		g.Recorder.Record(x.id, trace.Lead{
 			Role: "destination", Call: x.callID(), Value: lead.Value, Source: lead.Source, Passage: lead.Passage, Labels: lead.Labels.Names(),
 		})

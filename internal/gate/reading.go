@@ -72,7 +72,7 @@ func (g *Gate) read(x *exchange, i int, r *reading, fetched func() flow.Labels) 
 		if first && (profile.Kind == tool.Shell || profile.Kind == tool.Script) {
 			inherited = fetched()
 		}
-		source := g.hide(span.Source)
+		source := g.hide(g.sourceOf(x, i))
 		g.leads.read(source, labels, inherited, text, r.swaps)
 		g.learn(x.id, labels, source)
 		if len(r.swaps) > 0 {

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"drawbar/internal/flow"
@@ -14,49 +15,79 @@ import (
 // anything that a person has just allowed, is on disk before it is sent.
 func (g *Gate) recordPass(x *exchange, decision policy.Decision) error {
 	x.notePass(decision)
-	g.recordWithheld(x, decision.Withhold)
-	allowed := append(g.approvals(x), x.changes(decision)...)
-	x.approved = nil
+	g.recordWithheld(x, decision)
+	allowed, spans := g.allowedSpans(x, decision)
+	allowed = slices.Concat(allowed, g.approvals(x), x.changes(decision))
+	x.approved, x.found = nil, nil
 	if len(allowed) > 0 || len(x.facts.Carried) > 0 {
 		g.recordLeads(x)
 	}
-	if act := x.outwardAct(); act != "" {
-		g.recordOutward(x, act)
-		if len(allowed) == 0 && x.request.Method != http.MethodGet && x.request.Method != http.MethodHead {
-			allowed = append(allowed, x.allowance(policy.Network, x.reason)) // no service describes it, but it is a write all the same
-		}
+	act := x.outwardAct()
+	if act != "" && len(allowed) == 0 && x.request.Method != http.MethodGet && x.request.Method != http.MethodHead {
+		allowed = append(allowed, x.allowance(policy.Network, x.reason)) // no service describes it, but it is a write all the same
 	}
-	for i, event := range allowed {
-		if i == len(allowed)-1 {
-			return g.Recorder.RecordNow(x.id, event)
-		}
-		g.Recorder.Record(x.id, event)
+	if err := g.recordNow(x, allowed...); err != nil {
+		return err
+	}
+	for _, id := range spans {
+		g.scans.firstReport(id)
+	}
+	if act != "" {
+		g.recordOutward(x, act)
 	}
 	return nil
 }
 
-// recordWithheld records each span the first time that it is kept from the model.
-func (g *Gate) recordWithheld(x *exchange, findings []flow.Finding) {
-	for _, finding := range findings {
-		if g.scans.of(x.idOf(finding.Span)).withheld.Swap(true) {
+// recordNow returns once the events are on disk. It queues none until the disk has taken the
+// first: what is queued is written later, even if x is then refused.
+func (g *Gate) recordNow(x *exchange, events ...trace.Payload) error {
+	for i, event := range events {
+		if i > 0 && i < len(events)-1 {
+			g.Recorder.Record(x.id, event)
+		} else if err := g.Recorder.RecordNow(x.id, event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordWithheld records each span the first time that it is kept from the model. The request
+// that has the finding tells its fate in any case, since that is where export looks for it.
+func (g *Gate) recordWithheld(x *exchange, decision policy.Decision) {
+	for _, finding := range decision.Withhold {
+		if g.scans.of(x.idOf(finding.Span)).withheld.Swap(true) && !slices.Contains(x.found, finding.Index) {
 			continue
 		}
 		event := x.decision(trace.Withhold, policy.Detection, "detected")
 		event.Source, event.Approval = finding.Span.Source, trace.Approval{}
-		if x.answer == flow.Withhold {
-			event.DeniedBy, event.DeniedVia = x.by.Name, x.by.Via
+		if choice, ok := decision.Chosen[finding.Index]; ok {
+			event.Asked, event.Answer, event.DeniedBy, event.DeniedVia = true, choice.Answer, choice.By.Name, choice.By.Via
 		}
 		g.Recorder.Record(x.id, event)
 	}
 }
 
-// approvals describes what a person has just allowed. A guardrail's yes is among the changes.
-func (g *Gate) approvals(x *exchange) (events []trace.Decision) {
+// allowedSpans is the same for the spans that a person has let the model read. The
+// answer may have been to an earlier try, whose client had left.
+func (g *Gate) allowedSpans(x *exchange, decision policy.Decision) (events []trace.Payload, spans []reportID) {
+	for _, finding := range x.facts.Findings {
+		choice, id := decision.Chosen[finding.Index], reportID{digest: finding.Span.Digest, allowedIn: finding.Span.Source}
+		if choice.Response != policy.DetectLog || g.scans.hasReported(id) && !slices.Contains(x.found, finding.Index) {
+			continue
+		}
+		event := x.decision(trace.Allow, policy.Detection, "approved")
+		event.Source, event.Asked, event.Answer = finding.Span.Source, true, choice.Answer
+		event.Approval = trace.Approval{By: choice.By.Name, Via: choice.By.Via}
+		events, spans = append(events, event), append(spans, id)
+	}
+	return events, spans
+}
+
+// approvals describes what else a person has just allowed. A guardrail's yes is among the changes.
+func (g *Gate) approvals(x *exchange) (events []trace.Payload) {
 	for _, need := range x.approved {
 		event := x.allowance(need.Cause, "approved")
 		switch cause := need.Cause; {
-		case cause == policy.Detection && x.answer != flow.Withhold:
-			event.Operation, event.Source = "", need.Finding.Span.Source
 		case cause == policy.SupplyChain && x.facts.Supply.Package != nil:
 			event.Operation = g.hide(need.Question.Operation)
 		case cause == policy.SupplyChain, cause == policy.Network, cause == policy.Flow, cause == policy.Tool && x.answer != flow.Deny:
@@ -69,7 +100,7 @@ func (g *Gate) approvals(x *exchange) (events []trace.Decision) {
 }
 
 // changes describes the request's operations that are not reads.
-func (x *exchange) changes(decision policy.Decision) (events []trace.Decision) {
+func (x *exchange) changes(decision policy.Decision) (events []trace.Payload) {
 	for _, op := range x.facts.Operations {
 		if op.Effect != flow.Read {
 			event := x.decision(trace.Allow, policy.Guardrail, approvalCode(x, decision))

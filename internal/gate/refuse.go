@@ -79,7 +79,7 @@ func (g *Gate) word(x *exchange, reason policy.Reason) flow.Reply {
 	return reply
 }
 
-// fail answers a request that something other than policy has stopped.
+// fail answers a request that something other than policy has stopped. Status 503 is for one that was not sent.
 func (g *Gate) fail(x *exchange, status int, err error) *http.Response {
 	why := g.hide(err.Error())
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
@@ -90,7 +90,12 @@ func (g *Gate) fail(x *exchange, status int, err error) *http.Response {
 	} else if status != http.StatusBadGateway && status != http.StatusBadRequest {
 		g.Recorder.Record(x.id, trace.Notice{Topic: "drawbar", Message: "refused a request to " + x.request.Target.String() + ": " + why})
 	}
-	g.finish(x, trace.RequestDone{Status: status, Error: why})
+	// After any other failure the request may have left, so the record keeps why it was let go.
+	unsent := status == http.StatusServiceUnavailable
+	if unsent {
+		x.reason = ""
+	}
+	g.finish(x, trace.RequestDone{Status: status, Refused: unsent, Error: why})
 	return x.respond(flow.TextReply(status, plain.Line("Drawbar could not complete this request to "+x.request.Target.String()+": "+why)))
 }
 

@@ -35,7 +35,9 @@ func (g *Gate) scanOf(x *exchange, i int) *scan {
 
 func (g *Gate) sight(x *exchange, i int) sighting {
 	span := x.turn.Spans()[i]
-	return sighting{span: span, id: x.idOf(span), scan: g.scanOf(x, i), request: x.id, host: x.request.Target}
+	seen := sighting{span: span, id: x.idOf(span), scan: g.scanOf(x, i), request: x.id, host: x.request.Target}
+	seen.span.Source = g.sourceOf(x, i)
+	return seen
 }
 
 // scanNow returns the turn's findings, wherever in the history they are.
@@ -43,7 +45,9 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 	var findings []flow.Finding
 	for i, span := range x.turn.Spans() {
 		seen := g.sight(x, i)
-		g.judge(seen, func() string { return x.turn.Text(i) })
+		if g.judge(seen, func() string { return x.turn.Text(i) }) {
+			x.found = append(x.found, i)
+		}
 		if !seen.scan.failed() || g.Trusted(x.turn.Text(i)) {
 			continue
 		}
@@ -51,7 +55,7 @@ func (g *Gate) scanNow(x *exchange) []flow.Finding {
 			g.scans.forget(seen.id) // or one passing failure would stick the conversation for good
 			x.scans[i] = nil
 		}
-		span.Source = g.hide(span.Source)
+		span.Source = g.hide(seen.span.Source)
 		findings = append(findings, flow.Finding{Index: i, Span: span, Verdict: seen.scan.verdict, Unread: seen.scan.err})
 	}
 	return findings
@@ -106,21 +110,22 @@ func (g *Gate) noteSpan(seen sighting, text string, suspends bool) {
 	}
 }
 
-// judge fills in the sighting's scan, unless that has been done, and logs what is new.
-func (g *Gate) judge(seen sighting, text func() string) {
+// judge fills in the sighting's scan, unless that has been done, and logs what is new. It reports whether that was a finding.
+func (g *Gate) judge(seen sighting, text func() string) (found bool) {
 	s, span := seen.scan, seen.span
 	s.once.Do(func() {
 		if seen.id.scanned {
 			g.detect(s, span.Surface, text)
 		}
 		span.Source = g.hide(span.Source)
-		if len(s.verdict.Signals) > 0 && g.scans.firstReport(reportID{digest: span.Digest, flagged: s.verdict.Flagged()}) {
+		if found = len(s.verdict.Signals) > 0 && g.scans.firstReport(reportID{digest: span.Digest, flagged: s.verdict.Flagged()}); found {
 			g.Recorder.Record(seen.request, trace.NewFinding(span, s.verdict, seen.host.String()))
 		}
 		if s.err != nil && g.scans.firstReport(reportID{digest: span.Digest, unread: true}) {
 			g.Recorder.Record(seen.request, trace.Notice{Topic: "prompt-injection", Message: "could not fully scan " + span.Source + ": " + s.err.Error()})
 		}
 	})
+	return found
 }
 
 func (g *Gate) detect(s *scan, surface flow.Surface, text func() string) {

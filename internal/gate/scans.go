@@ -41,6 +41,7 @@ type spanID struct {
 type reportID struct {
 	digest          flow.Digest
 	flagged, unread bool
+	allowedIn       string // the source, for a person's yes
 }
 
 // A scan is the judging of one span, done by the first request that needs it.
@@ -48,6 +49,9 @@ type scan struct {
 	once    sync.Once
 	verdict flow.Verdict
 	err     error
+
+	named  sync.Once
+	source string
 
 	sent, withheld atomic.Bool // whether that has been recorded
 	reading        reading
@@ -76,6 +80,13 @@ func (s *scans) forget(id spanID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.known.Remove(id)
+}
+
+func (s *scans) hasReported(id reportID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, ok := s.reported.Get(id)
+	return ok
 }
 
 func (s *scans) firstReport(id reportID) bool {

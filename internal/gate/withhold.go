@@ -62,7 +62,7 @@ func (g *Gate) explainRejection(x *exchange, reply *http.Response, findings []fl
 	}
 	var sources []string
 	for _, finding := range findings {
-		sources = append(sources, plain.Line(plain.Clip(finding.Span.Source, 100)))
+		sources = append(sources, plain.Line(plain.Clip(finding.Span.Source, shortestCut)))
 	}
 	slices.Sort(sources)
 	note := "Drawbar had withheld text from " + plain.Clip(strings.Join(slices.Compact(sources), ", "), 500) +

@@ -9,7 +9,8 @@ import (
 	"drawbar/internal/plain"
 )
 
-const maxSource = 240 // characters
+// MaxSource is how many characters a span's source is cut to.
+const MaxSource = 240
 
 type call struct {
 	id, name, source string
@@ -33,7 +34,7 @@ func (it *Item) Call(id, name string, arguments *wire.Value) {
 	it.Skip(arguments)
 	c := call{id: id, name: name, kind: realCall}
 	if c.inText = arguments.Kind() == wire.String; c.inText {
-		c.source, c.arguments = brief(sourceOfText(name, arguments.Text())), arguments.Inside()
+		c.source, c.arguments = brief(Source(name, arguments.Text())), arguments.Inside()
 	} else if c.source = brief(sourceOf(name, arguments)); arguments != nil {
 		c.arguments = arguments.Range
 	}
@@ -42,7 +43,7 @@ func (it *Item) Call(id, name string, arguments *wire.Value) {
 
 // reportCall notes the call that a section tells of, and returns its source. text is the section's, and r its range.
 func (it *Item) reportCall(s marker.Section, text string, r wire.Range) string {
-	c := call{name: brief(s.CallOf), source: brief(sourceOfText(s.CallOf, s.Source)), inText: true, kind: reportedCall}
+	c := call{name: brief(s.CallOf), source: brief(Source(s.CallOf, s.Source)), inText: true, kind: reportedCall}
 	if start := strings.Index(text, s.Source); start >= 0 {
 		end := start + len(s.Source)
 		raw := wire.RawOffsets(r.Of(it.raw), []int{start, end})
@@ -52,16 +53,16 @@ func (it *Item) reportCall(s marker.Section, text string, r wire.Range) string {
 	return c.source
 }
 
-// Subject returns the command, file, URL or search of a call, as the source of its result will name it, or "".
+// Subject returns the whole command, file, URL or search of a call, or "".
 func Subject(tool, arguments string) string {
-	if source := sourceOfText(tool, arguments); source != tool {
-		return brief(strings.TrimPrefix(source, tool+" "))
+	if source := Source(tool, arguments); source != tool {
+		return strings.Clone(strings.TrimPrefix(source, tool+" "))
 	}
 	return ""
 }
 
 // brief also copies, so that the cache holds on to no long text.
-func brief(text string) string { return strings.Clone(plain.Clip(text, maxSource)) }
+func brief(text string) string { return strings.Clone(plain.Clip(text, MaxSource)) }
 
 // Folded names of arguments: those that are a source, and those that say what a tool was asked.
 var (
@@ -90,7 +91,8 @@ func firstOf(arguments *wire.Value, names []string) string {
 	return ""
 }
 
-func sourceOfText(tool, arguments string) string {
+// Source returns the source of a call's result, before it is cut.
+func Source(tool, arguments string) string {
 	if v, err := wire.Parse([]byte(arguments)); err == nil {
 		return sourceOf(tool, v)
 	}

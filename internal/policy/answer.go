@@ -74,7 +74,7 @@ func (s *State) Remember(a Answered, now time.Time) {
 	for i, need := range a.Decision.Needs {
 		switch {
 		case need.Cause == Detection:
-			s.rememberSpan(need, a.Answer, spansAlone)
+			s.rememberSpan(need, a, spansAlone)
 		case need.Cause == SupplyChain && (a.Answer == flow.Deny || a.Answer == flow.AllowOnce):
 			s.rememberPackages(need, a, now)
 		case a.Answer == flow.Deny && need.removable:
@@ -110,13 +110,13 @@ func (s *State) rememberOnce(need Need, a Answered, now time.Time) {
 	}
 }
 
-func (s *State) rememberSpan(need Need, answer flow.Answer, spansAlone bool) {
+func (s *State) rememberSpan(need Need, a Answered, spansAlone bool) {
 	switch {
-	case answer == flow.Withhold:
-		s.spans[need.exact] = DetectWithhold
-	case answer != flow.Deny:
-		s.spans[need.exact] = DetectLog
+	case a.Answer == flow.Withhold:
+		s.spans[need.exact] = Choice{DetectWithhold, a.Answer, a.By}
+	case a.Answer != flow.Deny:
+		s.spans[need.exact] = Choice{DetectLog, a.Answer, a.By}
 	case spansAlone: // otherwise the no may have been to the host
-		s.spans[need.exact] = DetectBlock
+		s.spans[need.exact] = Choice{DetectBlock, a.Answer, a.By}
 	}
 }

@@ -24,6 +24,8 @@ type Decision struct {
 	Reasons  []Reason       // for Deny, the most telling first
 	Needs    []Need         // for Ask
 	Withhold []flow.Finding // spans to replace before the request is sent
+	// Chosen holds what people have said of the flagged spans, by their findings' Index.
+	Chosen map[int]Choice
 	// AnyAddress says that the user named the host, so it may be a private address.
 	AnyAddress bool
 	// Granted says that the outcome rests on a standing grant.

@@ -14,15 +14,20 @@ const maxSource = 200
 func (j *judgement) detection() {
 	for _, finding := range j.facts.Findings {
 		response, code := j.rules.OnDetection, "detected"
-		if response == DetectAsk {
-			response, code = j.state.responseTo(finding.Span), "denied"
+		if choice, ok := j.state.spans[spanKeyOf(finding.Span)]; ok && response == DetectAsk {
+			if j.Chosen == nil {
+				j.Chosen = map[int]Choice{}
+			}
+			response, code, j.Chosen[finding.Index] = choice.Response, "denied", choice
 		}
 		switch {
 		case response == DetectLog:
 		case response == DetectAsk:
 			j.Needs = append(j.Needs, askAbout(finding, j.facts.Target))
 		case response != DetectWithhold:
-			j.deny(detected(finding, code))
+			reason := detected(finding, code)
+			reason.By = j.Chosen[finding.Index].By
+			j.deny(reason)
 		case finding.Span.Sealed:
 			j.deny(detected(finding, "sealed"))
 		default:

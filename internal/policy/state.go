@@ -15,7 +15,7 @@ type State struct {
 	denials  map[key]denial
 	tickets  map[key]*ticket
 	series   map[key]*series
-	spans    map[key]OnDetection
+	spans    map[key]Choice
 	packages map[key]flow.Person // allowed once, and by whom
 	lastHit  []flow.Evidence     // passages of the last flagged text that the model has read
 
@@ -69,12 +69,11 @@ func spanKeyOf(span flow.Span) key {
 	return key{kind: spanKey, detail: span.Source, digest: span.Digest}
 }
 
-// responseTo returns what a person chose for span, or DetectAsk.
-func (s *State) responseTo(span flow.Span) OnDetection {
-	if response, ok := s.spans[spanKeyOf(span)]; ok {
-		return response
-	}
-	return DetectAsk
+// A Choice is a person's word on a flagged span, which stands for the run.
+type Choice struct {
+	Response OnDetection
+	Answer   flow.Answer
+	By       flow.Person
 }
 
 // Hit notes that the model has read flagged text. That suspends the standing grants,
@@ -103,7 +102,7 @@ func (s *State) endSingleAnswers() {
 // tidy makes s ready for a change, and drops what has run out.
 func (s *State) tidy(now time.Time) {
 	if s.grants == nil {
-		s.grants, s.denials, s.spans = map[key]Grant{}, map[key]denial{}, map[key]OnDetection{}
+		s.grants, s.denials, s.spans = map[key]Grant{}, map[key]denial{}, map[key]Choice{}
 		s.tickets, s.series, s.unwanted = map[key]*ticket{}, map[key]*series{}, map[key]bool{}
 		s.packages = map[key]flow.Person{}
 	}
