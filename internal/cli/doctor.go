@@ -56,11 +56,11 @@ func (d *doctor) check(what string, err error) bool {
 }
 
 func (d *doctor) checkInstall() {
-	workspace, _, err := d.workspace()
+	workspace, dir, err := d.workspace()
 	if err != nil {
 		d.print("note", "`run` will not start in this folder: "+err.Error())
 	}
-	in, err := d.openInstall(workspace)
+	in, err := d.openInstall(workspace, dir)
 	if err != nil {
 		d.check("settings and state", err)
 		return

@@ -67,7 +67,7 @@ func (a *app) envCommand() *cobra.Command {
 }
 
 func (a *app) clientEnv(proxyAddress, dir string) ([]string, error) {
-	in, err := a.openInstall("")
+	in, err := a.openInstall("", "")
 	if err != nil {
 		return nil, err
 	}

@@ -31,8 +31,8 @@ func (a *app) explainCommand() *cobra.Command {
 			if lines == (len(args) > 0) {
 				return errors.New("explain takes a URL, or --jsonl and requests on standard input")
 			}
-			workspace, _, _ := a.workspace() // outside any project, no [workspace] table applies
-			in, err := a.openInstall(workspace)
+			workspace, dir, _ := a.workspace() // outside any project, no [workspace] table applies
+			in, err := a.openInstall(workspace, dir)
 			if err != nil {
 				return err
 			}

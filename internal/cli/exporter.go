@@ -53,7 +53,7 @@ func (a *app) joinExport(f *firewall) (leave func(), err error) {
 			f.recorder.Record(0, trace.Notice{Topic: "export", Message: message})
 		}
 	})
-	finish, err := exporter.Join(f.recorder.runID, f.host.Project)
+	finish, err := exporter.Join(f.recorder.runID, export.Place{Workspace: f.source.Workspace, Dir: f.source.Dir})
 	if err != nil {
 		return nil, err
 	}
@@ -101,9 +101,9 @@ func (a *app) exportQueue(in *install) export.Queue {
 
 // privacy reads the settings afresh each time. A sender also stops if they no longer name its collector.
 func (in *install) privacy(sending bool) export.Privacy {
-	return func(workspace string) (bool, error) {
+	return func(place export.Place) (bool, error) {
 		source := in.source
-		source.Workspace = workspace
+		source.Workspace, source.Dir = place.Workspace, place.Dir
 		now, err := config.Load(source)
 		switch {
 		case err != nil:

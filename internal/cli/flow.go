@@ -32,7 +32,7 @@ func (in *install) followPlan(file string) (err error) {
 
 func (in *install) newRedactor() *redact.Redactor {
 	redactor := redact.New(in.vault.Key("redaction"), in.settings.Redact.Patterns, in.vault.IsDecoy, in.vault.SpelledIn)
-	redactor.Dir = in.dir
+	redactor.Dir = in.source.Dir
 	return redactor
 }
 

@@ -36,7 +36,6 @@ type install struct {
 	logins    []login.Login
 	supply    login.Supply // of the logins
 	trusted   *trust.List
-	dir       string // in which the agent starts, if we start it
 	narrow    func(*config.Settings)
 
 	// These follow from the settings; see with.
@@ -46,11 +45,12 @@ type install struct {
 	upstream *upstream.Client
 }
 
-func (a *app) openInstall(workspace string) (*install, error) {
+func (a *app) openInstall(workspace, dir string) (*install, error) {
 	dirs, source, err := a.settingsSource(workspace)
 	if err != nil {
 		return nil, err
 	}
+	source.Dir = dir
 	in := &install{
 		dirs: dirs, source: source, watch: config.NewWatch(source), narrow: a.narrow,
 		host: discover.Host{Env: a.env, Home: a.getenv("HOME"), Project: workspace},
@@ -151,7 +151,7 @@ func (in *install) cautions() []string {
 }
 
 func (in *install) settingsCautions() []string {
-	cautions := slices.Clone(in.settings.Raised)
+	cautions := slices.Concat(in.settings.Raised, in.settings.Unapplied)
 	for _, name := range in.hostless() {
 		if in.rules.Modes[name] != "" {
 			cautions = append(cautions, fmt.Sprintf("guardrails.%s has no host to apply to: name your server in an [[endpoint]]", name))

@@ -64,9 +64,9 @@ func (a *app) run(j job) (int, error) {
 	defer walls.close()
 	survey := sync.OnceValues(func() (*protect.Plan, error) { return protect.Survey(j.workspace) })
 	go func() { _, _ = survey() }() // while the credentials are found
-	in, err := a.openInstall(j.workspace)
+	in, err := a.openInstall(j.workspace, j.dir)
 	if err == nil {
-		in.dir, err = j.dir, in.followPlan(j.plan)
+		err = in.followPlan(j.plan)
 	}
 	if err != nil {
 		return exitNotStarted, err

@@ -41,7 +41,7 @@ func (a *app) serveCommand() *cobra.Command {
 func (a *app) serve(c *cobra.Command, listen, metricsAt, plan string) error {
 	ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	in, err := a.openInstall("")
+	in, err := a.openInstall("", "")
 	if err != nil {
 		return err
 	}

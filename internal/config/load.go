@@ -24,6 +24,7 @@ type Source struct {
 	File      string
 	Required  bool   // the user named the file, so it must exist
 	Workspace string // the project folder; "" applies no [workspace] table
+	Dir       string // where in it the command starts; see [loader.tighten]
 	Home      string // what "~" stands for
 	System    string // in place of [SystemFile]; never from the user's word
 
@@ -67,7 +68,7 @@ func loadText(src Source, text []byte) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.settings.Floor = floor
+	l.settings.Floor, l.start = floor, src.Dir
 	return l, locate(src.File, l.load(text, src.Workspace))
 }
 
@@ -96,6 +97,7 @@ type loader struct {
 	dir, home string
 	caFiles   []caFile // read last, once it is known which list counts
 	workspace string   // absolute; "" if there is none
+	start     string   // absolute; "" if it is the workspace
 
 	judgeTable, quarantineTable *value
 	quarantines                 map[*tool.Quarantine]pendingQuarantine

@@ -43,6 +43,7 @@ type Settings struct {
 	Export                             Export
 	Floor                              *Floor   // nil if there is no system-wide file
 	Raised                             []string // for the person: each setting of theirs that a floor has overruled
+	Unapplied                          []string // likewise: each that is for only a part of the workspace
 }
 
 // A Route sends connections for one host to another address. It allows nothing.

@@ -48,12 +48,12 @@ func (l *loader) overrides(v *value) ([]override, error) {
 	return list, err
 }
 
-// respell is for a folder that is the workspace, or above it, but for letter case.
+// respell is for a folder that is the one that the command starts in, or above it, but for letter case.
 func (l *loader) respell(v *value, folder string) (string, error) {
 	if l.workspace == "" {
 		return folder, nil
 	}
-	project, _ := resolve(l.workspace) // applyOverrides reports a failure
+	project, _ := resolve(cmp.Or(l.start, l.workspace)) // applyOverrides reports a failure
 	actual := project[:min(len(folder), len(project))]
 	if actual == folder || !strings.EqualFold(actual, folder) || len(actual) < len(project) && !os.IsPathSeparator(project[len(actual)]) {
 		return folder, nil
@@ -79,8 +79,15 @@ func (l *loader) applyOverrides() error {
 		return fmt.Errorf("find the settings for workspace %w", fileError(l.workspace, err))
 	}
 	slices.SortFunc(l.folders, func(a, b override) int { return cmp.Compare(len(a.folder), len(b.folder)) })
+	if err := l.applyCovering(project); err != nil {
+		return err
+	}
+	return l.tighten(project)
+}
+
+func (l *loader) applyCovering(folder string) error {
 	for _, o := range l.folders {
-		if below, err := filepath.Rel(o.folder, project); err != nil || !filepath.IsLocal(below) {
+		if !o.covers(folder) {
 			continue
 		}
 		if err := l.setFields(o.tables, l.topFields()); err != nil {
@@ -88,6 +95,11 @@ func (l *loader) applyOverrides() error {
 		}
 	}
 	return nil
+}
+
+func (o override) covers(folder string) bool {
+	below, err := filepath.Rel(o.folder, folder)
+	return err == nil && filepath.IsLocal(below)
 }
 
 // resolve follows the links in an absolute path, as far as that exists.

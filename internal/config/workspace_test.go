@@ -2,7 +2,10 @@ package config
 
 import (
 	"os"
+	"strings"
 	"testing"
+
+	"drawbar/internal/policy"
 )
 
 const nestedWorkspaces = `
@@ -27,6 +30,47 @@ func TestTheInnermostWorkspaceWinsKeyByKey(t *testing.T) {
 	} {
 		s := h.load(t, nestedWorkspaces, workspace)
 		want(t, []any{s.Rules.Modes, s.Rules.RuleOfTwo}, expected)
+	}
+}
+
+func TestAFolderInsideTheWorkspaceOnlyTightensARunThatStartsInIt(t *testing.T) {
+	h := newHome(t)
+	h.write(t, "conf/config.toml", `
+guardrails = { gitlab = "off", aws = "read-only" }
+[workspace."~/mono/diary"]
+export.private = true
+guardrails = { default = "read-only", github = "block-destructive", aws = "off", docker = "ask" }
+flow.rule_of_two = "off"
+detect.on_detection = "block"
+supply_chain.advisories = true
+network.allow = ["a"]
+endpoint = [{ host = "a", service = "git" }]
+`)
+	load := func(dir string) (*Settings, []any) {
+		source := h.source("mono")
+		source.Dir = h.path(dir)
+		s, err := Load(source)
+		must(t, err)
+		got := []any{s.Export.Private, s.Rules.OnDetection, s.Rules.RuleOfTwo, s.SupplyChain.Advisories, s.Rules.Allow, s.Rules.Endpoints}
+		for _, service := range []string{"kubernetes", "gitlab", "aws", "docker"} {
+			got = append(got, s.Rules.ServiceMode(service))
+		}
+		return s, append(got, s.Rules.ServiceMode("github") == policy.ModeAskAndBlock, len(s.Unapplied))
+	}
+	for _, dir := range []string{"mono", "mono/shop"} {
+		_, got := load(dir)
+		want(t, got, "[false log ask false [] [] ask off read-only ask false 0]")
+	}
+	s, got := load("mono/diary/2026")
+	want(t, got, "[true block ask false [] [] read-only off read-only ask true 1]")
+	const unapplied = "have guardrails.github, guardrails.aws, flow.rule_of_two, supply_chain.advisories, network.allow, endpoint as"
+	if !strings.Contains(s.Unapplied[0], unapplied) {
+		t.Errorf("told %q", s.Unapplied)
+	}
+
+	h.write(t, "etc/config.toml", "export.private = false")
+	if s, _ = load("mono/diary"); s.Export.Private || !strings.Contains(told(s), "no private mode") {
+		t.Errorf("under a floor, private is %v, and told %q", s.Export.Private, s.Raised)
 	}
 }
 

@@ -148,7 +148,7 @@ func TestEventsThatRetentionDeletesWhileTheyAreGatheredAreReported(t *testing.T)
 	r.note("a", 1, 5)
 	later := time.Now().Add(2 * time.Hour)
 	r.store.Record(trace.Event{RunID: "a", Time: later, Payload: trace.Notice{Message: "kept"}})
-	r.private = func(string) (bool, error) { // asked between reading the bounds and the events
+	r.private = func(Place) (bool, error) { // asked between reading the bounds and the events
 		r.private = nil
 		return false, r.store.Prune(t.Context(), trace.Retention{MaxAge: time.Hour}, later)
 	}

@@ -66,12 +66,12 @@ func (e *Exporter) Flush(ctx context.Context) error {
 
 // Join has a run's events exported, in the background. It comes before the run's first event.
 // Leave comes after its last: it sends what it can within grace, and says why if that is not all.
-func (e *Exporter) Join(runID, workspace string) (leave func(grace time.Duration) error, err error) {
+func (e *Exporter) Join(runID string, place Place) (leave func(grace time.Duration) error, err error) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	_, last, err := e.Store.Bounds(ctx)
 	var release func()
 	if err == nil {
-		release, err = e.Queue.add(runID, ticket{Workspace: workspace, After: last})
+		release, err = e.Queue.add(runID, ticket{Place: place, After: last})
 	}
 	if err != nil {
 		cancel(nil)

@@ -32,7 +32,7 @@ func TestAWorkspaceThatWasPrivateForAWhileSendsNoBacklog(t *testing.T) {
 	r.note("diary", 1, 2)
 	r.note("shop", 3, 3)
 	r.answer(always(503))
-	r.private = func(workspace string) (bool, error) { return workspace == "/diary", nil }
+	r.private = func(p Place) (bool, error) { return p.Workspace == "/diary", nil }
 	if r.flush() == nil {
 		t.Fatal("no failure")
 	}
@@ -47,7 +47,7 @@ func TestPrivacyIsCheckedBeforeEveryRequest(t *testing.T) {
 	r := newRig(t)
 	r.begin("a")
 	want := r.note("a", 1, 2*maxEvents)
-	r.private = func(string) (bool, error) { return len(r.requests) > 0, nil }
+	r.private = func(Place) (bool, error) { return len(r.requests) > 0, nil }
 	r.must(r.flush())
 	r.wantNotes(want[:maxEvents]...)
 }
@@ -57,7 +57,7 @@ func TestNothingIsSentOrDroppedWhilePrivacyIsUnknown(t *testing.T) {
 	r.begin("a")
 	r.note("a", 1, 1)
 	broken := errors.New("broken settings")
-	r.private = func(string) (bool, error) { return false, broken }
+	r.private = func(Place) (bool, error) { return false, broken }
 	if err := r.flush(); !errors.Is(err, broken) || len(r.requests) > 0 {
 		t.Fatalf("got %v after %d requests", err, len(r.requests))
 	}
@@ -81,7 +81,7 @@ func TestARunSendsInTheBackgroundAndTellsOfAnOutageOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.answer(always(503))
-	leave, err := r.exporter().Join("a", "/a")
+	leave, err := r.exporter().Join("a", Place{Workspace: "/a"})
 	r.must(err)
 	r.note("a", 1, 1)
 	r.until("told of the outage", func() bool { return len(r.told) == 1 })
@@ -101,7 +101,7 @@ func TestARunEndsThoughTheCollectorHangs(t *testing.T) {
 	hung := make(chan struct{})
 	defer close(hung)
 	r.answer(func(http.ResponseWriter, []received) bool { <-hung; return true })
-	leave, err := r.exporter().Join("a", "/a")
+	leave, err := r.exporter().Join("a", Place{Workspace: "/a"})
 	r.must(err)
 	r.note("a", 1, 1)
 	if err := leave(200 * time.Millisecond); err == nil || !strings.Contains(err.Error(), "not done within 200ms") {
@@ -116,7 +116,7 @@ func TestARunEndsThoughAnotherNeverPauses(t *testing.T) {
 	r := newRig(t)
 	r.begin("busy")
 	r.answer(func(http.ResponseWriter, []received) bool { r.note("busy", 0, 0); return false })
-	leave, err := r.exporter().Join("a", "/a")
+	leave, err := r.exporter().Join("a", Place{Workspace: "/a"})
 	r.must(err)
 	r.note("a", 1, 1)
 	if err := leave(30 * time.Second); err != nil || r.queue.has("a") {
@@ -126,9 +126,9 @@ func TestARunEndsThoughAnotherNeverPauses(t *testing.T) {
 
 func TestARunThatTurnsPrivateMakesNoRequest(t *testing.T) {
 	r := newRig(t)
-	r.private = func(workspace string) (bool, error) { return workspace == "/diary", nil }
+	r.private = func(p Place) (bool, error) { return p.Workspace == "/diary", nil }
 	r.begin("shop")
-	leave, err := r.exporter().Join("diary", "/diary")
+	leave, err := r.exporter().Join("diary", Place{Workspace: "/diary"})
 	r.must(err)
 	r.note("diary", 1, 1)
 	r.note("shop", 2, 2)

@@ -30,12 +30,18 @@ func QueueIn(stateDir, settingsFile string) Queue {
 	return Queue{filepath.Join(stateDir, "export", name)}
 }
 
-// A Privacy reports whether a workspace is private now. After an error nothing is sent, and nothing dropped.
-type Privacy func(workspace string) (bool, error)
+// A Place is where a run works.
+type Place struct {
+	Workspace string `json:"workspace"`
+	Dir       string `json:"dir,omitempty"` // in which it started
+}
+
+// A Privacy reports whether a place is private now. After an error nothing is sent, and nothing dropped.
+type Privacy func(Place) (bool, error)
 
 type ticket struct {
-	Workspace string `json:"workspace"`
-	After     int64  `json:"after"` // the run's events have higher ids
+	Place
+	After int64 `json:"after"` // the run's events have higher ids
 }
 
 func (q Queue) path(names ...string) string { return filepath.Join(q.dir, filepath.Join(names...)) }
@@ -89,7 +95,7 @@ func (q Queue) tickets() (map[string]ticket, error) {
 	return tickets, nil
 }
 
-// DropPrivate takes the runs of every workspace that is private now out of the queue, for good.
+// DropPrivate takes the runs of every place that is private now out of the queue, for good.
 func (q Queue) DropPrivate(private Privacy) error {
 	_, err := q.public(private)
 	return err
@@ -97,15 +103,15 @@ func (q Queue) DropPrivate(private Privacy) error {
 
 func (q Queue) public(private Privacy) (map[string]ticket, error) {
 	tickets, err := q.tickets()
-	isPrivate := map[string]bool{}
+	isPrivate := map[Place]bool{}
 	for runID, t := range tickets {
-		drop, known := isPrivate[t.Workspace]
+		drop, known := isPrivate[t.Place]
 		if !known {
 			var failure error
-			if drop, failure = private(t.Workspace); err == nil {
+			if drop, failure = private(t.Place); err == nil {
 				err = failure
 			}
-			isPrivate[t.Workspace] = drop
+			isPrivate[t.Place] = drop
 		}
 		if drop {
 			delete(tickets, runID)

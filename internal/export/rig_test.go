@@ -120,10 +120,10 @@ func always(status int) func(http.ResponseWriter, []received) bool {
 	return func(w http.ResponseWriter, _ []received) bool { w.WriteHeader(status); return true }
 }
 
-func (r *rig) isPrivate(workspace string) (private bool, err error) {
+func (r *rig) isPrivate(place Place) (private bool, err error) {
 	r.locked(func() {
 		if r.private != nil {
-			private, err = r.private(workspace)
+			private, err = r.private(place)
 		}
 	})
 	return private, err
@@ -148,7 +148,7 @@ func (r *rig) flush() error { return r.exporter().Flush(context.Background()) }
 func (r *rig) begin(runID string) (end func()) {
 	_, last, err := r.store.Bounds(context.Background())
 	r.must(err)
-	end, err = r.queue.add(runID, ticket{Workspace: "/" + runID, After: last})
+	end, err = r.queue.add(runID, ticket{Place: Place{Workspace: "/" + runID}, After: last})
 	r.must(err)
 	r.Cleanup(end)
 	return end
