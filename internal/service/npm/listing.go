@@ -112,12 +112,12 @@ func (p *packument) edit(veil registry.Veil) []registry.Edit {
 		registry.Drop(p.times, func(i int) bool { return marks[p.times[i].Key] == registry.Hidden }))
 }
 
-// newest prefers the highest release below latest that is not deprecated.
+// newest prefers the highest release below latest that is not deprecated. Only a prerelease may give way to another.
 func (p *packument) newest(marks []registry.Mark, latest string) string {
-	best, bestDeprecated := "", true
+	best, bestDeprecated, stable := "", true, semver.Prerelease("v"+latest) == ""
 	for i, release := range p.Releases {
 		version := "v" + release.Version
-		if marks[i] != registry.Shown || !semver.IsValid(version) || semver.Prerelease(version) != "" || semver.Compare(version, "v"+latest) > 0 {
+		if marks[i] != registry.Shown || !semver.IsValid(version) || stable && semver.Prerelease(version) != "" || semver.Compare(version, "v"+latest) > 0 {
 			continue
 		}
 		if deprecated := p.deprecated[i]; bestDeprecated && !deprecated || bestDeprecated == deprecated && semver.Compare(version, best) > 0 {

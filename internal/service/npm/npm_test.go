@@ -44,7 +44,15 @@ func TestLatestMovesToAnOlderReleaseAndTheRestStaysByteForByte(t *testing.T) {
 	}
 }
 
-func TestLatestIsNeverAPrereleaseNorAboveTheOldOne(t *testing.T) {
+func TestALatestThatIsAPrereleaseMovesToTheOneBefore(t *testing.T) {
+	const nightly = `{"dist-tags":{"latest":"7.0.0-dev.10"},"versions":{"1.0.0":{},"7.0.0-dev.9":{},"7.0.0-dev.10":{},"7.0.0-rc.1":{}}}`
+	got := servicetest.Filter(t, npm.Format{}, nightly, "", map[string]registry.Mark{"7.0.0-dev.10": registry.Hidden})
+	if !strings.Contains(got, `"latest":"7.0.0-dev.9"`) {
+		t.Error(got)
+	}
+}
+
+func TestAStableLatestNeverMovesToAPrereleaseNorUp(t *testing.T) {
 	got := servicetest.Filter(t, npm.Format{}, packument, "", map[string]registry.Mark{"1.0.0": registry.Hidden, "1.1.0": registry.Hidden, "2.0.0": registry.Hidden})
 	if !strings.Contains(got, `"dist-tags":{},"versions":{"1.2.0-rc.1":{},"3.0.0":{}}`) {
 		t.Error(got)
