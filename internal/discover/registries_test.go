@@ -109,6 +109,19 @@ func TestTheUsersNPMRCNeedsNoTool(t *testing.T) {
 	})
 }
 
+func TestAScopesRegistryInTheUsersNPMRCServesOnlyThatScope(t *testing.T) {
+	h := newHost(t, map[string]string{".npmrc": "registry=https://one.example\n@corp:registry=https://corp.example"}, "PATH=~/bin")
+	places := NewRegistries(h).Known()
+	if len(places) != 2 {
+		t.Fatalf("found %v", places)
+	}
+	for _, place := range places {
+		if scoped := place.Target.Host == "corp.example"; place.Serves == nil || place.Serves("@corp/a") != scoped || place.Serves("a") == scoped {
+			t.Errorf("%s serves the wrong packages", place.Target)
+		}
+	}
+}
+
 func TestOnlyGosBuiltInProxyIsPublic(t *testing.T) {
 	h := newHost(t, map[string]string{".config/go/env": "GOPROXY=https://file.example\n", ".config/go/telemetry/mode": "off"},
 		"GOPROXY=https://variable.example", "GOPRIVATE=corp.example", "PATH="+dirOf(t, "go"))

@@ -41,22 +41,27 @@ func askVariables(h Host) []registry.Place {
 var npmrcRegistry = lazy.Regexp(`(?m)^(?:@[\w.-]+:)?registry *= *(https?://[^\s$#;"']+)\s*$`)
 
 // readNPMRC finds the registries that the user's own file plainly names, which saves an install the wait for npm's answer.
-func readNPMRC(h Host) (places []registry.Place) {
+func readNPMRC(h Host) []registry.Place {
 	path := h.Dir("", ".npmrc")
 	if h.InProject(path) || cmp.Or(h.Getenv("npm_config_userconfig"), h.Getenv("NPM_CONFIG_USERCONFIG")) != "" {
 		return nil
 	}
 	text, _ := host.ReadText(path) // npm reports a bad file itself
+	settings := map[string]string{}
 	for _, match := range npmrcRegistry().FindAllStringSubmatch(string(text), -1) {
-		places = append(places, registriesAt("npm", match[1])...)
+		key, _, _ := strings.Cut(match[0], "=")
+		settings[strings.TrimSpace(key)] = match[1]
 	}
-	return places
+	return npmRegistries(settings)
 }
 
 var quietNPM = []string{"npm_config_update_notifier=false", "npm_config_logs_dir=" + os.DevNull}
 
-func askNPM(h Host) (places []registry.Place) {
-	settings := askJSON(h, quietNPM, "npm", "config", "list", "--json")
+func askNPM(h Host) []registry.Place {
+	return npmRegistries(askJSON(h, quietNPM, "npm", "config", "list", "--json"))
+}
+
+func npmRegistries(settings map[string]string) (places []registry.Place) {
 	for key, address := range settings {
 		if scoped := strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry"); key != "registry" && !scoped {
 			continue
