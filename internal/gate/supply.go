@@ -97,7 +97,9 @@ func (g *Gate) vet(x *exchange) bool {
 		return false
 	}
 	if c.Route.Kind != registry.Archive {
+		c.NoteNamed()
 		x.facts.Supply.Package = c.Withheld()
+		g.reportProblems(x)
 		return x.facts.Supply.Package != nil
 	}
 	p := c.Package(x.ctx)
@@ -106,10 +108,20 @@ func (g *Gate) vet(x *exchange) bool {
 		x.gap, p.Undated, x.facts.Supply.Unfamiliar = p.Undated, "", true
 	}
 	x.facts.Supply.Package = &p
+	g.reportProblems(x)
 	if p.Lockfile != "" && g.decide(&x.facts, &x.once).Asks(policy.SupplyChain) {
 		x.facts.Supply.Alongside = c.Alongside(x.ctx)
 	}
 	return true
+}
+
+// reportProblems tells the person why a version that they have pinned may be refused with no question.
+func (g *Gate) reportProblems(x *exchange) {
+	if p := x.facts.Supply.Package; p != nil {
+		for _, problem := range x.registry.Problems(*p) {
+			g.Recorder.Record(x.id, trace.Notice{Topic: "supply-chain", Message: "some pins are not known: " + g.hide(problem)})
+		}
+	}
 }
 
 // recallOrTransmit spares a registry the request that a look-up has just made.
@@ -125,10 +137,11 @@ func (g *Gate) recallOrTransmit(x *exchange, out *http.Request, decision policy.
 // guardSupply filters a listing, and records an archive.
 func (g *Gate) guardSupply(x *exchange, reply *http.Response) error {
 	c, facts := x.registry, &x.facts.Supply
-	if c.Follow(reply); reply.StatusCode/100 != 2 {
+	cached := reply.StatusCode == http.StatusNotModified // the client goes on to use its own copy
+	if c.Follow(reply); reply.StatusCode/100 != 2 && !cached {
 		return nil
 	}
-	if c.Filters() {
+	if c.Filters() && !cached {
 		return g.filter(x, reply)
 	}
 	if facts.Package == nil {
@@ -137,11 +150,11 @@ func (g *Gate) guardSupply(x *exchange, reply *http.Response) error {
 	p := *facts.Package
 	if x.gap != "" {
 		p.Undated, x.gap, facts.Package = x.gap, "", &p
-		if g.decide(&x.facts, &x.once).Outcome != policy.Allow {
+		if c.Served(x.ctx, &p); g.decide(&x.facts, &x.once).Outcome != policy.Allow {
 			return errNewFacts
 		}
 	}
-	if x.request.Method == http.MethodGet && c.Route.Kind == registry.Archive {
+	if x.request.Method == http.MethodGet && c.Route.Kind == registry.Archive && !cached {
 		c.NoteFetched()
 		g.Recorder.Record(x.id, trace.PackageFetched{
 			Ecosystem: facts.Ecosystem, Name: g.hide(p.Name), Version: g.hide(p.Version), Host: x.request.Target.String(), Published: p.Published,
@@ -165,6 +178,7 @@ func (g *Gate) filter(x *exchange, reply *http.Response) error {
 	case result.Emptied:
 		first := slices.MinFunc(result.Hidden, func(a, b flow.Package) int { return a.Published.Compare(b.Published) })
 		x.facts.Supply.Package = &first
+		g.reportProblems(x)
 		return errNewFacts
 	case result.Hidden != nil:
 		var versions []string

@@ -72,7 +72,7 @@ func TestMalwareIsRefusedAndAGraveFlawAsks(t *testing.T) {
 	s.expect(s.get(tarball("mild", "1.0.0")), 200, "archive")
 	s.expect(s.answering(flow.Deny, http.MethodGet, tarball("grave", "1.0.0")), 451, "is vulnerable: GHSA-1 (high)")
 	s.expect(s.get(tarball("@corp/a", "1.0.0")), 200, "archive")
-	if _, sent := osv.names.Load("@corp/a"); sent {
+	if osv.heardOf("@corp/a") {
 		t.Error("a private name was sent")
 	}
 }
@@ -86,7 +86,7 @@ func TestALogInKeepsOnlyPrivateScopesFromTheAdvisor(t *testing.T) {
 	s.expect(s.get(tarball("@private/b", "1.0.0"), logIn...), 200, "archive")
 	// Yarn logs in only for a scope, and the question about this pin lists the rest of the lockfile.
 	s.expect(s.answering(flow.Deny, http.MethodGet, tarball("a", "1.1.0")), 451, tooNew)
-	if _, sent := osv.names.Load("@private/b"); sent {
+	if osv.heardOf("@private/b") {
 		t.Error("a private name was sent")
 	}
 }
@@ -109,7 +109,7 @@ func TestAnAdvisorThatIsDownIsAGapButOnlyForAPublicRegistry(t *testing.T) {
 	osv := &advisor{err: errors.New("no route")}
 	s := newShop(t, nil, nil, func(o *setup) { o.Settings.Supply.Advisor = osv })
 	s.expect(s.get(tarball("a", "1.0.0")), 200, "archive")
-	if _, sent := osv.names.Load("a"); sent {
+	if osv.heardOf("a") {
 		t.Error("a mirror's name was sent")
 	}
 	s = newShop(t, nil, nil, osv.atMirror)

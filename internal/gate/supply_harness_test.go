@@ -33,27 +33,32 @@ const (
 )
 
 // A shop is a rig whose user's tools name four registries on one host. In each, every
-// package has an old version 1.0.0 and a young 1.1.0. The pages replace what it would serve.
+// package has an old version 1.0.0 and a young 1.1.0. The pages, by path or by host and path, replace what it would serve.
 type shop struct {
 	*rig
 	project string
 	pages   map[string]string
 	builtIn bool
+	extra   []format.Place
 }
 
 // shopTools takes the mirror for the tools' built-in registry if builtIn is set.
-type shopTools struct{ builtIn *bool }
+type shopTools struct{ shop *shop }
 
-func (shopTools) Known() (places []format.Place) {
+func (t shopTools) Known() []format.Place {
+	places := slices.Clone(t.shop.extra)
 	for ecosystem, root := range map[string]string{"npm": "/npm", "pypi": "/py/simple", "go": "/go", "cargo": "/cargo"} {
 		places = append(places, format.Place{Ecosystem: ecosystem, Target: flow.Target{Host: "mirror.example", Port: 443, TLS: true}, Root: root, Beside: ecosystem == "pypi"})
 	}
 	return places
 }
 
-func (shopTools) Ask(context.Context, ...string)    {}
-func (shopTools) Mentions(flow.Target) bool         { return false }
-func (t shopTools) Public(string, flow.Target) bool { return *t.builtIn }
+func (shopTools) Ask(context.Context, ...string) {}
+func (shopTools) Mentions(flow.Target) bool      { return false }
+
+func (t shopTools) Public(_ string, at flow.Target) bool {
+	return t.shop.builtIn && at.Host == "mirror.example"
+}
 
 func dated(text string) string {
 	return strings.NewReplacer("OLD", "2020-01-01T00:00:00Z", "NEW", time.Now().Add(-190*time.Minute).Format(time.RFC3339)).Replace(text)
@@ -67,7 +72,7 @@ func newShop(t *testing.T, files, pages map[string]string, adjust func(*setup)) 
 	project.AtStart()
 	s.rig = newRig(t, func(o *setup) {
 		formats := []format.Format{gomod.Format{}, cargo.Format{}, pypi.Format{}, npm.Format{}}
-		o.Options.Supply = supply.New(supply.Options{Formats: formats, Tools: shopTools{&s.builtIn}, Project: project, Now: time.Now, SpoolDir: o.SpoolDir})
+		o.Options.Supply = supply.New(supply.Options{Formats: formats, Tools: shopTools{s}, Project: project, Now: time.Now, SpoolDir: o.SpoolDir})
 		o.Rules.Supply = policy.SupplyRules{MinAge: 48 * time.Hour, AskFrom: int(advisory.High)}
 		if adjust != nil {
 			adjust(o)
@@ -87,7 +92,10 @@ func (s *shop) save(t *testing.T, files map[string]string) {
 
 func (s *shop) serve(w http.ResponseWriter, r *http.Request) {
 	path := r.URL.Path
-	page, ok := s.pages[path]
+	page, ok := s.pages[r.Host+path]
+	if !ok {
+		page, ok = s.pages[path]
+	}
 	if !ok {
 		page = stock(path)
 	}
@@ -138,10 +146,10 @@ func (s *shop) get(rawURL string, headers ...string) result {
 	return s.do(http.MethodGet, rawURL, "", headers...)
 }
 
-// asked counts the requests that reached a server with part in their path.
+// asked counts the requests that reached a server with part in their host and path.
 func (s *shop) asked(part string) (count int) {
 	for _, r := range s.got() {
-		if strings.Contains(r.URL.Path, part) {
+		if strings.Contains(r.Host+r.URL.Path, part) {
 			count++
 		}
 	}
@@ -179,6 +187,11 @@ func (a *advisor) CheckAll(_ context.Context, packages []advisory.Package) (foun
 		found = append(found, a.known[p.Name])
 	}
 	return found, a.err
+}
+
+func (a *advisor) heardOf(name string) bool {
+	_, sent := a.names.Load(name)
+	return sent
 }
 
 func (a *advisor) atMirror(o *setup) {

@@ -15,9 +15,19 @@ import (
 )
 
 // advised reports whether advisories are on for a package, going by the settings and its registry.
+// One whose listing points at a public registry's archives is public too: Yarn's host is a second name of npm's.
 func (c *Call) advised(name, version string) bool {
 	s, in := c.Settings, c.index
-	return s.Advisor != nil && !s.Private.Match(in.ecosystem, name, version) && (s.Public.Match(in.target) || c.guard.Tools.Public(in.ecosystem, in.target))
+	if s.Advisor == nil || s.Private.Match(in.ecosystem, name, version) {
+		return false
+	}
+	e := find(c.guard.catalog, factKey{in.indexKey, name, listed})
+	return c.public(in.target) || e != nil && c.public(e.files)
+}
+
+// public reports whether anybody can fetch the packages at t. It may run the user's tool.
+func (c *Call) public(t flow.Target) bool {
+	return t != flow.Target{} && (c.Settings.Public.Match(t) || c.guard.Tools.Public(c.index.ecosystem, t))
 }
 
 // advise fills in the advisories of those packages that anybody could have fetched.

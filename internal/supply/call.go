@@ -3,6 +3,7 @@ package supply
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"drawbar/internal/flow"
 	"drawbar/internal/service/registry"
@@ -16,10 +17,12 @@ type Call struct {
 	// Vouched says that the user's tools or settings name the registry, and that the address is its own.
 	Vouched bool
 
-	guard   *Guard
-	index   *index
-	guessed bool // the index's path is taken from the request
-	linked  bool // the index has given out this very address
+	guard    *Guard
+	index    *index
+	guessed  bool // the index's path is taken from the request
+	linked   bool // the index has given out this very address
+	assumed  bool // the index could not be read, and the address may be another's
+	unlisted bool // the index has not shown the release, whose name may be private
 }
 
 func (g *Guard) newCall(q Inquiry, in *index, route registry.Route) *Call {
@@ -41,29 +44,66 @@ func (c *Call) Package(ctx context.Context) flow.Package {
 	if route.Toolchain {
 		return p
 	}
-	aged, advised := c.Rules.Supply.Ages(ecosystem, p.Name, p.Version), c.advised(p.Name, p.Version)
-	e := find(c.guard.catalog, releaseOf(c.index, p.Name, p.Version, route.File))
-	switch {
-	case p.Name == "" || p.Version == "":
+	if p.Name == "" || p.Version == "" {
 		p.Undated = "its address does not say which package and version it is"
-		if advised {
+		if c.advised(p.Name, p.Version) {
 			p.Unadvised = p.Undated
 		}
 		return p
-	case aged || advised:
+	}
+	e := find(c.guard.catalog, releaseOf(c.index, p.Name, p.Version, route.File))
+	// Of a registry that nothing names, only the listing can tell whether a package is public.
+	if c.Rules.Supply.Ages(ecosystem, p.Name, p.Version) || c.advised(p.Name, p.Version) || c.Settings.Advisor != nil && !c.index.vouched {
 		if e == nil {
 			c.lookAhead()
 		}
 		e, p.Undated = c.lookUp(ctx, p.Name, p.Version, route.File)
 	}
-	if e != nil {
+	if c.unlisted = e == nil; !c.unlisted {
 		p.Published = e.date
+		c.weigh(ctx, &p)
+	} else if link := c.guard.linked(c.Inquiry); !c.linked && link != nil && link.index == c.index && !c.contradicts(link) {
+		return link.Package(ctx) // the listing has the address, under another spelling of the version
 	}
-	if c.advise(ctx, &p); len(p.Advisories) > 0 || c.Rules.Supply.Young(ecosystem, p, c.guard.Now()) {
+	return p
+}
+
+// Served completes p once the registry has shown that it has the archive. One that is not listed may be
+// malware that has been pulled, but until now it could as well have been a private name at the wrong registry.
+func (c *Call) Served(ctx context.Context, p *flow.Package) {
+	switch {
+	case !c.unlisted:
+	case !c.assumed:
+		c.weigh(ctx, p)
+	case c.advised(p.Name, p.Version):
+		p.Unadvised = "it is not known to be public"
+	}
+}
+
+// weigh adds a package's advisories, and its pin if that matters.
+func (c *Call) weigh(ctx context.Context, p *flow.Package) {
+	ecosystem := c.index.ecosystem
+	if c.advise(ctx, p); len(p.Advisories) > 0 || c.Rules.Supply.Young(ecosystem, *p, c.guard.Now()) {
 		pin, _ := c.guard.Project.Now().Pinned(ecosystem, p.Name, p.Version)
 		p.Lockfile = pin.File
 	}
-	return p
+}
+
+// Problems returns what is wrong with the project's files, if p is young and they might have pinned it. Each comes once in a run.
+func (c *Call) Problems(p flow.Package) (unreported []string) {
+	g := c.guard
+	if p.Lockfile != "" || !c.Rules.Supply.Young(c.index.ecosystem, p, g.Now()) {
+		return nil
+	}
+	problems := g.Project.Now().Problems(c.index.ecosystem)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, problem := range problems {
+		if text := problem.Error(); len(g.reported) < maxProblems && !slices.Contains(g.reported, text) {
+			g.reported, unreported = append(g.reported, text), append(unreported, text)
+		}
+	}
+	return unreported
 }
 
 // Withheld returns the young, unpinned release whose metadata (PEP 658) the call is for, or nil.
@@ -85,6 +125,13 @@ func (c *Call) Withheld() *flow.Package {
 		return nil
 	}
 	return &p
+}
+
+// NoteNamed takes in that the call may go out, so that its package's name is no secret from the registry.
+func (c *Call) NoteNamed() {
+	if c.index.ecosystem == "go" {
+		put(c.guard.catalog, factKey{c.index.indexKey, c.Route.Name, named}, new(entry))
+	}
 }
 
 // NoteFetched takes in that the call's archive has reached the agent.

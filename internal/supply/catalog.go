@@ -33,6 +33,7 @@ type origin struct {
 	index    *index
 	route    registry.Route // but for the version and the file
 	spelling string         // the registry's own, of the name
+	files    flow.Target    // where its archives are, if it says
 }
 
 type (
@@ -61,6 +62,8 @@ type (
 const (
 	fetched   fact = iota // an archive of it has passed
 	openToAll             // its registry shows it with no log-in
+	listed                // the entry is one of its releases
+	named                 // the client has asked the registry about it, and not only for an archive
 )
 
 func newCatalog() *catalog { return &catalog{seed: maphash.MakeSeed(), recent: map[uint64]*entry{}} }
@@ -100,8 +103,10 @@ func releaseOf(in *index, name, version, file string) releaseKey {
 }
 
 // learn takes in a listing that was read at page.
-func (g *Guard) learn(in *index, name string, listing *registry.Listing, page *url.URL) {
+func (c *Call) learn(name string, listing *registry.Listing, page *url.URL) {
+	g, in := c.guard, c.index
 	in.answered.Store(true)
+	in.advised.Store(c.Settings.Advisor != nil && c.public(in.target))
 	if listing.Downloads != nil {
 		in.config.Store(listing)
 		g.noteHost(in, listing.DownloadHost)
@@ -111,7 +116,7 @@ func (g *Guard) learn(in *index, name string, listing *registry.Listing, page *u
 	}
 	from := &origin{index: in, route: registry.Route{Kind: registry.Archive, Name: name}, spelling: listing.Name}
 	entries, links := make([]entry, len(listing.Releases)), make([]uint64, len(listing.Releases))
-	c := g.catalog
+	seed := g.catalog.seed
 	var target flow.Target
 	host := "" // as the last address spelled it
 	for i, release := range listing.Releases {
@@ -119,7 +124,7 @@ func (g *Guard) learn(in *index, name string, listing *registry.Listing, page *u
 		address, _, _ := strings.Cut(release.URL, "#")
 		// Most addresses are at the host of the one before, and need no parsing.
 		if path, ok := strings.CutPrefix(address, host); ok && host != "" && strings.HasPrefix(path, "/") && !strings.Contains(path, "%") && !strings.Contains(path, "?") {
-			links[i] = maphash.Comparable(c.seed, linkKey{target, path, ""})
+			links[i] = maphash.Comparable(seed, linkKey{target, path, ""})
 			continue
 		}
 		link, err := url.Parse(address)
@@ -134,22 +139,47 @@ func (g *Guard) learn(in *index, name string, listing *registry.Listing, page *u
 			target, _ = flow.TargetOf(link) // no request has the zero target
 			g.noteHost(in, target)
 		}
-		links[i] = maphash.Comparable(c.seed, linkKey{target, link.Path, link.RawQuery})
+		links[i] = maphash.Comparable(seed, linkKey{target, link.Path, link.RawQuery})
 	}
+	from.files = target
+	if g.catalog.add(entries, links); len(entries) > 0 {
+		put(g.catalog, factKey{in.indexKey, name, listed}, &entries[0])
+	}
+}
 
+// add takes in releases, each with the digest of its address or 0.
+func (c *catalog) add(entries []entry, links []uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.makeRoom()
 	for i := range entries {
 		e := &entries[i]
+		in, name := e.index, e.route.Name
 		c.keepYounger(releaseOf(in, name, e.version, e.file), e)
 		if e.file != "" { // a lockfile names only the version
 			c.keepYounger(releaseOf(in, name, e.version, ""), e)
 		}
 		if links[i] != 0 {
-			c.recent[links[i]] = e
+			c.link(links[i], e)
 		}
 	}
+}
+
+// link leaves an address with the index that can say most of it, since one index may point at another's files.
+func (c *catalog) link(digest uint64, e *entry) {
+	if held := c.at(digest); held != nil && held.index != e.index && held.weight() > e.weight() {
+		e = held
+	}
+	c.recent[digest] = e
+}
+
+func (e *entry) weight() (weight int) {
+	for _, so := range []bool{e.index.vouched, !e.date.IsZero(), e.index.advised.Load()} { // the weightiest first
+		if weight *= 2; so {
+			weight++
+		}
+	}
+	return weight
 }
 
 // keepYounger lets no listing make a release older, or undated.
@@ -172,6 +202,10 @@ func (g *Guard) follow(in *index, route registry.Route, from *url.URL, location 
 		return nil
 	}
 	g.noteHost(in, target)
-	put(g.catalog, linkKey{target, link.Path, link.RawQuery}, &entry{origin: &origin{index: in, route: route}, version: route.Version, file: route.File})
+	c := g.catalog
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.makeRoom()
+	c.link(maphash.Comparable(c.seed, linkKey{target, link.Path, link.RawQuery}), &entry{origin: &origin{index: in, route: route}, version: route.Version, file: route.File})
 	return &url.URL{Scheme: target.Scheme(), Host: target.String(), Path: link.Path, RawPath: link.RawPath, RawQuery: link.RawQuery}
 }

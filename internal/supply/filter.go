@@ -72,7 +72,7 @@ func (c *Call) Filter(ctx context.Context, reply *http.Response) (result Filtere
 	case err != nil:
 		return result, fmt.Errorf("its listing could not be read: %w", err)
 	}
-	c.guard.learn(c.index, c.Route.Name, doc.Listing, c.address())
+	c.learn(c.Route.Name, doc.Listing, c.address())
 	if setBody(reply, doc.content); !c.aged() {
 		return result, nil
 	}

@@ -22,10 +22,11 @@ import (
 )
 
 const (
-	maxIndexes = 256
-	maxSurveys = 16
-	maxPorts   = 16
-	maxKept    = 4096
+	maxIndexes  = 256
+	maxSurveys  = 16
+	maxPorts    = 16
+	maxKept     = 4096
+	maxProblems = 32
 )
 
 // Options is what a guard works with for a whole run.
@@ -80,6 +81,7 @@ type Guard struct {
 	ports      map[flow.Target]bool
 	onLoopback func(flow.Target)
 	probed     []string // the last modules that [Call.Sought] was asked about
+	reported   []string // what [Call.Problems] has returned
 }
 
 // New returns a guard that has seen nothing.
@@ -125,6 +127,7 @@ type index struct {
 
 	answered atomic.Bool  // it has given a listing
 	loggedIn atomic.Bool  // a request to it has had a log-in
+	advised  atomic.Bool  // advisories are on for its packages
 	misses   atomic.Int32 // of archives that came before their listing
 	// fallback counts up when a format's second source of dates has them, and down when it has not.
 	fallback atomic.Int32

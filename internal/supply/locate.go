@@ -1,6 +1,7 @@
 package supply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -49,15 +50,19 @@ func (g *Guard) Locate(ctx context.Context, q Inquiry) *Call {
 	if !q.fetches {
 		return c
 	}
+	var likely *Call
 	if c.unplaced() && q.Fetch != nil {
-		if found := g.trace(ctx, q); found != nil && (c == nil || found.Vouched) {
-			return found
+		if likely = g.trace(ctx, q); likely != nil && likely.linked && (c == nil || likely.Vouched) {
+			return likely
 		}
 	}
 	for _, format := range g.Formats {
 		if c == nil && format.Claims(r) {
 			c = g.atGuess(q, format, false)
 		}
+	}
+	if c = cmp.Or(c, likely); c == nil {
+		return g.atPin(q)
 	}
 	return c
 }
@@ -105,12 +110,18 @@ func (g *Guard) locate(q Inquiry) (best *Call) {
 }
 
 // contradicts reports whether a path itself says that it is another archive than a listing has made it out to be.
+// A registry that the user names takes no word on its own archives from one that nothing names.
 func (c *Call) contradicts(link *Call) bool {
 	own, said := c.Route, link.Route
 	if own.Kind != registry.Archive || own.Name == "" {
 		return own.Kind.Listed() && said.Kind.Listed() && !c.guessed // a redirect within the index
 	}
-	return said.Kind != registry.Archive || own.Name != said.Name || own.File == "" && own.Version != "" && own.Version != said.Version
+	if said.Kind != registry.Archive || own.Name != said.Name || c.Vouched && !link.Vouched {
+		return true
+	}
+	// Old npm tarballs pad their version's numbers, so a version that the index does not list says nothing.
+	return own.File == "" && own.Version != "" && own.Version != said.Version &&
+		(link.index != c.index || find(c.guard.catalog, releaseOf(c.index, own.Name, own.Version, "")) != nil)
 }
 
 // rank orders the readings of a request at a host with several registries.

@@ -115,7 +115,7 @@ func (c *Call) download(source registry.Source) (*document, error) {
 			defer reply.Body.Close()
 			doc, err := g.read(in, route, reply)
 			if err == nil {
-				g.learn(in, route.Name, doc.Listing, address)
+				c.learn(route.Name, doc.Listing, address)
 				g.noteRead(in, source)
 				if route.Kind == registry.Version && in.ecosystem == "go" && len(doc.content) <= maxKeptSize {
 					g.kept.Add(sourceKey{in.indexKey, source.Path}, doc.content)

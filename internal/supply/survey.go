@@ -40,13 +40,13 @@ type surveyKey struct {
 // so that they do not each wait for one.
 func (c *Call) lookAhead() {
 	if misses := c.index.misses.Add(1); misses%lookAheadAfter == 0 {
-		go c.survey()
+		go c.survey(false)
 	}
 }
 
 // Alongside returns the other versions that are pinned together with the call's, for one question about them all.
 func (c *Call) Alongside(ctx context.Context) (others []flow.Package) {
-	s := c.survey()
+	s := c.survey(true)
 	if s == nil {
 		return nil
 	}
@@ -72,17 +72,20 @@ func (c *Call) Alongside(ctx context.Context) (others []flow.Package) {
 }
 
 // survey returns nil if the call's version is not pinned.
-func (c *Call) survey() *survey {
+func (c *Call) survey(asking bool) *survey {
 	g, files := c.guard, c.guard.Project.Now()
 	own, ok := files.Pinned(c.index.ecosystem, c.Route.Name, c.Route.Version)
 	if !ok {
 		return nil
 	}
 	key := surveyKey{c.index, files, own.File, hostOf(own.Source)}
+	if asking && c.index.ecosystem == "go" { // whose companions are not the same from one time to the next
+		g.surveys.Remove(key)
+	}
 	if s, ok := g.surveys.Get(key); ok {
 		return s
 	}
-	s := &survey{pins: c.companions(files, own), done: make(chan struct{})}
+	s := &survey{pins: c.companions(files, own, asking), done: make(chan struct{})}
 	if earlier, ok, _ := g.surveys.PeekOrAdd(key, s); ok {
 		return earlier
 	}
@@ -106,12 +109,17 @@ func (c *Call) survey() *survey {
 }
 
 // companions returns the pins that the client would ask this same registry for. It must not learn the names of others.
-func (c *Call) companions(files *depends.Set, own depends.Pin) []depends.Pin {
+func (c *Call) companions(files *depends.Set, own depends.Pin, asking bool) []depends.Pin {
 	in, host := c.index, hostOf(own.Source)
-	if !in.vouched && host != in.target.Host {
+	// Cargo's source is a name for a registry rather than its address. npm's may be at the index's second host.
+	if in.ecosystem != "cargo" && (!c.linked || host != c.Request.Target.Host) && c.foreign(own) {
 		return nil
 	}
-	if in.ecosystem == "go" { // only the go command knows which modules are private
+	// GOPRIVATE may be set where only the go command sees it, so we go by the modules that it has named. But if it
+	// starts with archives, it names no more while a few wait, and one question must take all that go.mod requires.
+	isNamed := func(pin depends.Pin) bool { return find(c.guard.catalog, factKey{in.indexKey, pin.Name, named}) != nil }
+	required := in.ecosystem == "go" && asking && in.vouched && !isNamed(own)
+	if required {
 		c.guard.Tools.Ask(context.Background(), in.ecosystem)
 	}
 	serves := func(string) bool { return true }
@@ -124,8 +132,12 @@ func (c *Call) companions(files *depends.Set, own depends.Pin) []depends.Pin {
 		switch {
 		case path.Dir(pin.File) != path.Dir(own.File):
 			return true
+		case in.ecosystem == "go":
+			return !isNamed(pin) && (!required || path.Ext(pin.File) == ".sum" || !serves(pin.Name))
 		case pin.Source != "":
-			return hostOf(pin.Source) != cmp.Or(host, in.target.Host)
+			return hostOf(pin.Source) != cmp.Or(host, in.target.Host) || !in.vouched && host != in.target.Host
+		case in.ecosystem == "npm" && host == "" && scopeOf(pin.Name) == scopeOf(own.Name): // the client's settings go by scope
+			return false
 		}
 		// The project's own settings may send a scope elsewhere.
 		return !in.vouched || !serves(pin.Name) || scopeOf(pin.Name) != "" && scopeOf(pin.Name) != scopeOf(own.Name)

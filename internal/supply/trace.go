@@ -3,11 +3,13 @@ package supply
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"slices"
 	"strings"
 
 	"drawbar/internal/depends"
 	"drawbar/internal/flow"
+	"drawbar/internal/lazy"
 	"drawbar/internal/policy"
 	"drawbar/internal/service/registry"
 )
@@ -18,6 +20,7 @@ func (c *Call) unplaced() bool {
 }
 
 // trace asks the user's indexes about a download that no listing has led to, as in an install from a lockfile.
+// If none gives out the address, it returns the first that lists such a file or could not be read.
 func (g *Guard) trace(ctx context.Context, q Inquiry) (likely *Call) {
 	for _, place := range nearestFirst(g.places(q.Rules), q.Request.Target) {
 		format, here := g.format(place.Ecosystem), place.Target == q.Request.Target
@@ -31,12 +34,12 @@ func (g *Guard) trace(ctx context.Context, q Inquiry) (likely *Call) {
 			if c.index.config.Load() == nil && !c.Route.Kind.Listed() && !g.fresh(c.index, config[0]) {
 				_, _ = c.load(ctx, config[0]) // without it no address is known for a download
 			}
-		case q.downloads(format) && c.mayAsk(place):
+		case q.downloads(format) && c.mayAsk(place) && (here || !c.fromElsewhere()):
 			if here && c.index.answered.Load() {
 				c.lookAhead()
 			}
 			if e, gap := c.lookUp(ctx, c.Route.Name, c.Route.Version, c.Route.File); likely == nil && (e != nil || gap != notListed) {
-				likely = c
+				likely, c.assumed = c, e == nil
 			}
 		case here && c.Route.Kind == registry.Archive:
 			c.lookUpPinned(ctx)
@@ -46,6 +49,54 @@ func (g *Guard) trace(ctx context.Context, q Inquiry) (likely *Call) {
 		}
 	}
 	return likely
+}
+
+// pythonFile is how PyPI and its mirrors keep a file: by its digest. Other indexes link to those.
+var pythonFile = lazy.Regexp(`/packages/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`)
+
+// fromElsewhere reports whether a download at another host than the index's has a registry of its own.
+func (c *Call) fromElsewhere() bool {
+	if c.index.ecosystem != "pypi" { // a scope's name goes only to its own registry in any case
+		return scopeOf(c.Route.Name) == "" && c.Format.Claims(c.Request)
+	}
+	if pythonFile().MatchString(c.path) {
+		return false
+	}
+	pin, _ := c.guard.Project.Now().Pinned(c.index.ecosystem, c.Route.Name, c.Route.Version)
+	return c.foreign(pin)
+}
+
+// foreign reports whether a lockfile has a package at a registry that is neither the call's nor public.
+func (c *Call) foreign(pin depends.Pin) bool {
+	source, _ := placeOf(pin.Source)
+	return pin.Source != "" && source.Host != c.index.target.Host && !c.public(source)
+}
+
+// atPin reads a Python download by the index that a lockfile has for it, since its address does not tell. It may return nil.
+func (g *Guard) atPin(q Inquiry) *Call {
+	format := g.format("pypi")
+	if format == nil || !q.downloads(format) {
+		return nil
+	}
+	route := format.Route(format.Root(q.path), q.path)
+	pin, _ := g.Project.Now().Pinned(format.Name(), route.Name, route.Version)
+	target, root := placeOf(pin.Source)
+	if target.Host == "" {
+		return nil
+	}
+	c := g.newCall(q, g.indexAt(format, target, root, false), route)
+	c.guessed = true
+	return c
+}
+
+// placeOf returns the zero target for what is not an HTTP URL.
+func placeOf(address string) (target flow.Target, path string) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return target, ""
+	}
+	target, _ = flow.TargetOf(u)
+	return target, registry.Tidy(u.Path)
 }
 
 // nearestFirst puts those at the download's own host first, so that no other learns a name needlessly.

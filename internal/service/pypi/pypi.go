@@ -36,9 +36,10 @@ func (Format) Client(r *flow.Request) bool {
 	return registry.From(r, "pip/", "uv/", "poetry/", "pdm/", "twine/", "hatch/", "flit")
 }
 
-// Claims implements [registry.Format].
-func (Format) Claims(r *flow.Request) bool {
-	return strings.Contains(r.Header.Get("Accept"), "application/vnd.pypi.simple") && index().MatchString(registry.Tidy(r.URL.Path))
+// Claims implements [registry.Format]. An index may be at any path, and an installer asks for its pages as folders.
+func (f Format) Claims(r *flow.Request) bool {
+	return strings.Contains(r.Header.Get("Accept"), "application/vnd.pypi.simple") &&
+		(f.Client(r) && strings.HasSuffix(r.URL.Path, "/") || index().MatchString(registry.Tidy(r.URL.Path)))
 }
 
 // Root implements [registry.Format].
