@@ -126,7 +126,7 @@ func TestAResetBeforeTheHeadersIsNamedAndTheWriteIsNotRepeated(t *testing.T) {
 }
 
 func TestAWriteThatLooksSafeToRepeatIsNotRepeatedEither(t *testing.T) {
-	r := newRig(t, nil, func(w http.ResponseWriter, request *http.Request) {
+	r := newRig(t, nil, func(_ http.ResponseWriter, request *http.Request) {
 		if request.URL.Path != "/version" {
 			panic(http.ErrAbortHandler)
 		}
