@@ -17,25 +17,33 @@ import (
 	"drawbar/internal/fakenet"
 )
 
+// The median package among the 100 to 200 dependencies of a real project. That of pip is taken to be npm's.
+var typical = map[string]bulk{"npm": {8, 17_000}, "pip": {8, 17_000}, "go": {29, 160_000}, "cargo": {19, 134_000}}
+
 // BenchmarkInstall installs 200 packages over TLS into empty caches, in turn with and without
-// Drawbar. Its start and end are counted, but not the set-up of its first run ever. Each package is
-// tiny and has a young version to hide. The registry answers at once, which is the worst case,
-// or after a delay like a nearby one's.
+// Drawbar. Its start and end are counted, but not the set-up of its first run ever. Each package
+// has a young version to hide. Empty packages from a registry that answers at once are the worst case.
 // The figures are medians; on a busy machine only that of processor time means much.
 func BenchmarkInstall(b *testing.B) {
-	var releases, chosen []release
-	var names []string
-	for i := range 200 {
-		name := fmt.Sprintf("part%03d", i)
-		releases, chosen, names = append(releases, old(name), young(name)), append(chosen, old(name)), append(names, name)
-	}
 	for _, m := range managers {
-		for _, delay := range []time.Duration{0, 20 * time.Millisecond} {
-			b.Run(fmt.Sprintf("%s/%v/resolving", m.name, delay), func(b *testing.B) {
-				compareInstalls(b, releases, delay, m.adding(names...), func(*shelf) map[string]string { return nil })
+		for _, c := range []struct {
+			name    string
+			sources bulk
+			delay   time.Duration
+		}{{"typical-20ms", typical[m.name], 20 * time.Millisecond}, {"typical-0ms", typical[m.name], 0}, {"empty-0ms", bulk{}, 0}} {
+			var releases, chosen []release
+			var names []string
+			for i := range 200 {
+				name := fmt.Sprintf("part%03d", i)
+				r, hidden := old(name), young(name)
+				r.sources, hidden.sources = c.sources, c.sources
+				releases, chosen, names = append(releases, r, hidden), append(chosen, r), append(names, name)
+			}
+			b.Run(m.name+"/"+c.name+"/resolving", func(b *testing.B) {
+				compareInstalls(b, releases, c.delay, m.adding(names...), func(*shelf) map[string]string { return nil })
 			})
-			b.Run(fmt.Sprintf("%s/%v/locked", m.name, delay), func(b *testing.B) {
-				compareInstalls(b, releases, delay, m.install, func(s *shelf) map[string]string { return m.lock(s, chosen) })
+			b.Run(m.name+"/"+c.name+"/locked", func(b *testing.B) {
+				compareInstalls(b, releases, c.delay, m.install, func(s *shelf) map[string]string { return m.lock(s, chosen) })
 			})
 		}
 	}

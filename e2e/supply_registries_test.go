@@ -32,9 +32,9 @@ func (s *shelf) npmIntegrity(r release) string {
 // serveNPM follows npm's "Package Metadata": the abbreviated form, which installs ask for, has no times.
 func (s *shelf) serveNPM() {
 	for _, r := range s.all() {
-		s.archive(s.npmURL(r), r, tarball, map[string]string{
+		s.archive(s.npmURL(r), r, tarball, r.fill("package/", map[string]string{
 			"package/package.json": asJSON(object{"name": r.name, "version": r.version}), "package/label.txt": r.label(),
-		})
+		}))
 	}
 	s.listing("/npm/{name}", func(request *http.Request, releases []release) (string, string) {
 		const abbreviated, stamp = "application/vnd.npm.install-v1+json", "2006-01-02T15:04:05.000Z"
@@ -71,9 +71,9 @@ func (s *shelf) servePyPI() {
 	}
 	for _, r := range s.all() {
 		info := r.name + "-" + r.version + ".dist-info/"
-		s.archive(s.wheelURL(r), r, zipped, map[string]string{
+		s.archive(s.wheelURL(r), r, zipped, r.fill(r.name+"/", map[string]string{
 			r.name + "/label.txt": r.label(), info + "METADATA": metadata(r), info + "RECORD": "", info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
-		})
+		}))
 		s.file(s.wheelURL(r)+".metadata", r, func() string { return metadata(r) })
 	}
 	s.listing("/py/simple/{name}/{$}", func(request *http.Request, releases []release) (string, string) {
@@ -105,7 +105,7 @@ func moduleFile(r release) string { return "module " + moduleRoot + r.name + "\n
 
 func moduleFiles(r release) map[string]string {
 	folder := moduleRoot + r.name + "@v" + r.version + "/"
-	return map[string]string{folder + "go.mod": moduleFile(r), folder + "p.go": "package p\n", folder + "label.txt": r.label()}
+	return r.fill(folder, map[string]string{folder + "go.mod": moduleFile(r), folder + "p.go": "package p\n", folder + "label.txt": r.label()})
 }
 
 // moduleSums returns the two lines of go.sum.
@@ -159,7 +159,7 @@ func (s *shelf) crateURL(r release) string {
 func (s *shelf) serveCargo() {
 	for _, r := range s.all() {
 		folder := r.name + "-" + r.version + "/"
-		s.archive(s.crateURL(r), r, tarball, map[string]string{folder + "Cargo.toml": crateManifest(r), folder + "src/lib.rs": "", folder + "label.txt": r.label()})
+		s.archive(s.crateURL(r), r, tarball, r.fill(folder, map[string]string{folder + "Cargo.toml": crateManifest(r), folder + "src/lib.rs": "", folder + "label.txt": r.label()}))
 	}
 	s.Handle("GET /cargo/index/config.json", answersJSON(asJSON(object{"dl": s.downloads + "/crates", "api": s.origin + "/cargo"})))
 	s.listing("/cargo/index/{first}/{second}/{name}", func(_ *http.Request, releases []release) (_, lines string) {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,16 +24,33 @@ import (
 type release struct {
 	name, version string
 	published     time.Time
+	sources       bulk
 }
 
 func old(name string) release {
-	return release{name, "1.0.0", time.Now().Add(-30 * 24 * time.Hour).UTC()}
+	return release{name: name, version: "1.0.0", published: time.Now().Add(-30 * 24 * time.Hour).UTC()}
 }
 func young(name string) release {
-	return release{name, "1.1.0", time.Now().Add(-190 * time.Minute).UTC()}
+	return release{name: name, version: "1.1.0", published: time.Now().Add(-190 * time.Minute).UTC()}
 }
 
 func (r release) label() string { return "this is " + r.name + " " + r.version }
+
+// A bulk is how much else an archive holds.
+type bulk struct{ files, bytes int }
+
+// fill adds the release's sources to files. They compress to about a quarter, as code does.
+func (r release) fill(folder string, files map[string]string) map[string]string {
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range r.sources.files {
+		var text strings.Builder
+		for text.Len() < r.sources.bytes/r.sources.files {
+			fmt.Fprintf(&text, "value%d = call(%d)\n", random.IntN(100), random.IntN(100_000))
+		}
+		files[fmt.Sprintf("%ssource%d.txt", folder, i)] = text.String()
+	}
+	return files
+}
 
 // A shelf is a registry of each kind, below /npm, /py, /go and /cargo of any host.
 type shelf struct {
