@@ -71,7 +71,6 @@ func (a *app) startFirewall(in *install, options firewallOptions) (*firewall, er
 		a.say("drawbar: ", caution)
 	}
 	a.superviseModel(f)
-	go f.warmUp()
 	f.proxy = proxy.New(proxy.Options{Gate: front{f}, Issue: in.authority.Issue, Rejected: f.recorder.rejected, Token: options.token})
 	return f, nil
 }

@@ -93,6 +93,7 @@ func (a *app) serve(c *cobra.Command, listen, metricsAt, plan string) error {
 	if err != nil {
 		return err
 	}
+	go f.warmUp()
 	a.say("drawbar: ", "listening on "+at.Addr()+" as run "+f.recorder.runID)
 	if token != "" {
 		a.say("drawbar: ", "clients must give the token that `drawbar env` prints")

@@ -91,6 +91,7 @@ func (s *session) run(f *firewall, j job, plan *protect.Plan) (status int, err e
 	case err != nil:
 		return exitNotStarted, err
 	}
+	go f.warmUp()
 	s.started, s.interactive = true, s.terminal.Interactive()
 	return s.supervise(box, signals)
 }

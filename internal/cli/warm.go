@@ -16,12 +16,12 @@ const warmAfter = 150 * time.Millisecond
 
 // warmUp loads, while the agent starts, what its first turn would otherwise wait for.
 func (f *firewall) warmUp() {
+	f.upstream.LoadRoots() // a package manager needs them at once
 	select {
 	case <-f.running.Done():
 		return
 	case <-time.After(warmAfter):
 	}
-	f.upstream.LoadRoots()
 	learned.Builtin()
 	f.recorder.redactor.FindAs(redact.Elsewhere, "", `token = "none"`)
 }

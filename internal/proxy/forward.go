@@ -82,6 +82,9 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, target flow.Tar
 	r.URL.RawQuery = endsQuery.Replace(r.URL.RawQuery)
 	w.Header()["Content-Type"] = nil // or net/http would guess one that the server did not send
 
+	if r.ProtoMajor == 2 {
+		growStack(0)
+	}
 	if r.ContentLength == 0 {
 		s.reverse.ServeHTTP(w, r)
 		return
@@ -97,6 +100,14 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, target flow.Tar
 	if !sent.ended.Load() && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
 		sent.drain(control)
 	}
+}
+
+// growStack has a request's new goroutine copy its stack once, while it is shallow, and not twice from deep in the gate.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [16 << 10]byte
+	return frame[i]
 }
 
 // A clientBody is a request's body that the handler can take back.
