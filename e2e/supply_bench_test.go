@@ -63,7 +63,8 @@ func compareInstalls(b *testing.B, releases []release, delay time.Duration, scri
 	for name, content := range project(s) {
 		files["shop/"+name] = content
 	}
-	const trust = "export NODE_EXTRA_CA_CERTS=~/root.pem PIP_CERT=~/root.pem SSL_CERT_FILE=~/root.pem CARGO_HTTP_CAINFO=~/root.pem; "
+	// Node keeps compiled code in the temporary folder, which in a sandbox starts empty.
+	const trust = "mkdir ~/tmp; export TMPDIR=~/tmp NODE_EXTRA_CA_CERTS=~/root.pem PIP_CERT=~/root.pem SSL_CERT_FILE=~/root.pem CARGO_HTTP_CAINFO=~/root.pem; "
 	figures := map[string][]float64{}
 	for b.Loop() {
 		bare, bareCPU := timeInstall(b, files, "sh", "-ec", trust+script)
