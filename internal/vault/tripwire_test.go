@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/url"
 	"slices"
@@ -53,7 +54,7 @@ var disguises = map[string]func(string) string{
 func TestTheTripwireFindsADecoyHoweverItIsSpelledAndCut(t *testing.T) {
 	v := usual(t)
 	random := rand.New(rand.NewPCG(3, 4))
-	for name, disguise := range disguises {
+	for _, name := range slices.Sorted(maps.Keys(disguises)) {
 		for round := range 200 {
 			credential := []string{"anthropic", "github", "acme"}[random.IntN(3)]
 			decoy := v.Decoy(credential)
@@ -61,7 +62,9 @@ func TestTheTripwireFindsADecoyHoweverItIsSpelledAndCut(t *testing.T) {
 			if round%4 == 0 { // a near miss, in both halves
 				decoy, want = wrapped(decoy, 5, "~"), nil
 			}
-			text := disguise(strings.Repeat("%?>", 300)[:random.IntN(900)] + decoy + strings.Repeat("\xff", random.IntN(200)))
+			// A bare % right before the decoy could make an escape of its first two characters.
+			noise := strings.TrimSuffix(strings.Repeat("%?>", 300)[:random.IntN(900)], "%")
+			text := disguises[name](noise + decoy + strings.Repeat("\xff", random.IntN(200)))
 			wire := v.Tripwire(elsewhere)
 			var err error
 			for rest := []byte(text); len(rest) > 0; {
