@@ -70,6 +70,7 @@ func TestTwoRunsShareOneSubscriptionAndTheHostStaysLoggedIn(t *testing.T) {
 		v.spent = func() { time.Sleep(2 * time.Second) } // for the other run to arrive meanwhile
 		v.logIn(-time.Hour)
 		u.write("notes.txt", poison)
+		u.host("mkdir .agents .aws .codex") // or each Codex makes them for a command, and removes them under the other
 		contains(t, u.host("drawbar doctor || true"), "decoy for "+s.name+" subscription")
 
 		for _, run := range []*process{u.guarded(s.start), u.guarded(s.start)} {
