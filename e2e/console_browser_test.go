@@ -59,21 +59,30 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+func (b *browser) evaluate(expression string) (string, error) {
+	return chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+expression+")"))
+}
+
 // value returns a JavaScript expression's value as text.
 func (b *browser) value(expression string) string {
 	b.Helper()
-	text, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+expression+")"))
+	text, err := b.evaluate(expression)
 	if err != nil {
 		b.Fatalf("%s: %v\n%s", expression, err, &b.logged)
 	}
 	return text
 }
 
+// await asks again after an error too, since a page that is being left answers with one.
 func (b *browser) await(expression, want string) {
 	b.Helper()
-	for deadline := time.Now().Add(patience / 4); !strings.Contains(b.value(expression), want); time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 4); ; time.Sleep(30 * time.Millisecond) {
+		text, err := b.evaluate(expression)
+		if err == nil && strings.Contains(text, want) {
+			return
+		}
 		if time.Now().After(deadline) {
-			b.Fatalf("%s never had %q. The page shows:\n%s\n%s", expression, want, b.value("document.body.innerText"), &b.logged)
+			b.Fatalf("%s never had %q (last error: %v). The page shows:\n%s\n%s", expression, want, err, b.value("document.body.innerText"), &b.logged)
 		}
 	}
 }
