@@ -21,8 +21,8 @@ import (
 var typical = map[string]bulk{"npm": {8, 17_000}, "pip": {8, 17_000}, "go": {29, 160_000}, "cargo": {19, 134_000}}
 
 // BenchmarkInstall installs 200 packages over TLS into empty caches, in turn with and without
-// Drawbar. Its start and end are counted, but not the set-up of its first run ever. Each package
-// has a young version to hide. Empty packages from a registry that answers at once are the worst case.
+// Drawbar. "ratio" counts the run's start and end, and "ratio-inside" only the install, as an agent
+// meets it. Each package has a young version to hide. Empty packages from a registry that answers at once are the worst case.
 // The figures are medians; on a busy machine only that of processor time means much.
 func BenchmarkInstall(b *testing.B) {
 	for _, m := range managers {
@@ -67,9 +67,12 @@ func compareInstalls(b *testing.B, releases []release, delay time.Duration, scri
 	const trust = "mkdir ~/tmp; export TMPDIR=~/tmp NODE_EXTRA_CA_CERTS=~/root.pem PIP_CERT=~/root.pem SSL_CERT_FILE=~/root.pem CARGO_HTTP_CAINFO=~/root.pem; "
 	figures := map[string][]float64{}
 	for b.Loop() {
-		bare, bareCPU := timeInstall(b, files, "sh", "-ec", trust+script)
-		guarded, guardedCPU := timeInstall(b, files, "drawbar", "run", "--", "sh", "-ec", script)
-		for unit, value := range map[string]float64{"s-without": bare, "s-with": guarded, "ratio": guarded / bare, "cpu-ratio": guardedCPU / bareCPU} {
+		bare := timeInstall(b, files, trust+script)
+		guarded := timeInstall(b, files, script, "drawbar", "run", "--")
+		for unit, value := range map[string]float64{
+			"s-without": bare.whole, "s-with": guarded.whole, "ratio": guarded.whole / bare.whole,
+			"ratio-inside": guarded.inside / bare.inside, "cpu-ratio": guarded.processor / bare.processor,
+		} {
 			figures[unit] = append(figures[unit], value)
 		}
 	}
@@ -80,8 +83,10 @@ func compareInstalls(b *testing.B, releases []release, delay time.Duration, scri
 	b.ReportMetric(0, "ns/op")
 }
 
-// timeInstall runs a command in a new HOME that holds files, and returns the seconds.
-func timeInstall(b *testing.B, files map[string]string, args ...string) (wall, processor float64) {
+type installSeconds struct{ whole, inside, processor float64 }
+
+// timeInstall runs script under wrapper, in a new HOME that holds files and where Drawbar has been set up.
+func timeInstall(b *testing.B, files map[string]string, script string, wrapper ...string) installSeconds {
 	home, err := os.MkdirTemp("", "home")
 	for name, content := range files {
 		if name = filepath.Join(home, name); err == nil {
@@ -101,6 +106,7 @@ func timeInstall(b *testing.B, files map[string]string, args ...string) (wall, p
 	if output, err := inHome("drawbar", "run", "--", "true").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
+	args := slices.Concat(wrapper, []string{"sh", "-ec", "began=$(date +%s%N); " + script + "; echo nanoseconds=$(($(date +%s%N) - began))"})
 	command := inHome(args...)
 	began := time.Now()
 	output, err := command.CombinedOutput()
@@ -108,5 +114,10 @@ func timeInstall(b *testing.B, files map[string]string, args ...string) (wall, p
 	if installed := strings.Count(string(output), "this is part"); err != nil || installed != 200 {
 		b.Fatalf("%s installed %d packages, %v:\n%s", args[0], installed, err, output)
 	}
-	return took.Seconds(), (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
+	var inside time.Duration
+	_, stamp, _ := strings.Cut(string(output), "nanoseconds=")
+	if _, err := fmt.Sscan(stamp, &inside); err != nil {
+		b.Fatalf("%v:\n%s", err, output)
+	}
+	return installSeconds{took.Seconds(), inside.Seconds(), (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()}
 }
