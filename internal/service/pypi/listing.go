@@ -57,6 +57,7 @@ func (Format) Parse(_ registry.Route, content []byte) (*registry.Listing, error)
 	case simple:
 		p.Edit = p.edit
 	default:
+		p.alignURLs()
 		p.Edit = p.editOlder
 	}
 	return &p.Listing, nil

@@ -46,6 +46,30 @@ func (p *page) readGroup(j *registry.JSON, version string) group {
 	return g
 }
 
+// alignURLs gives each file in "urls" the version that "releases" has it under, which its name
+// may spell otherwise. A pin or an exemption then counts for both entries.
+func (p *page) alignURLs() {
+	urls := p.older.urls.in(p.Releases)
+	versions := map[string]string{}
+	for _, release := range urls {
+		versions[release.File] = release.Version
+	}
+	for _, g := range p.older.groups {
+		for _, release := range g.in(p.Releases) {
+			if _, twice := versions[release.File]; twice {
+				versions[release.File] = release.Version
+			}
+		}
+	}
+	for i := range urls {
+		urls[i].Version = versions[urls[i].File]
+	}
+}
+
+func (g group) in(releases []registry.Release) []registry.Release {
+	return releases[g.first : g.first+len(g.files)]
+}
+
 func (g group) drop(marks []registry.Mark) []registry.Edit {
 	return registry.Drop(g.files, func(i int) bool { return marks[g.first+i] == registry.Hidden })
 }

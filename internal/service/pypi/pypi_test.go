@@ -93,3 +93,11 @@ func TestAMalformedListingIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileListedTwiceHasTheVersionOfItsRelease(t *testing.T) {
+	const old, young = `[{"filename":"a-0.9.tar.gz"}]`, `[{"filename":"a-1.0.tar.gz"}]`
+	got := servicetest.Filter(t, pypi.Format{}, `{"urls":`+young+`,"releases":{"0.9":`+old+`,"1.0.0":`+young+`}}`, "", map[string]registry.Mark{"1.0.0": registry.Hidden})
+	if want := `{"urls":[],"releases":{"0.9":` + old + `}}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
